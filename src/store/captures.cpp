@@ -1,6 +1,7 @@
 #include "store/captures.h"
 
 #include "pg/table.h"
+#include "store/own_table.h"
 #include "store/owner.h"
 
 namespace scd2::store {
@@ -31,6 +32,18 @@ std::vector<Capture> select_captures(const char* sql, const pg::Parameters& para
     return captures;
 }
 
+// Every run asks, and most targets are not.
+bool is_captured(Oid target)
+{
+    static constexpr OwnTable captured{"captured_table", nullptr, "target"};
+    if (!OidIsValid(own_object(captured.name)))
+        return false;
+    const pg::ReadLatest latest;
+    bool found = false;
+    captured.scan(pg::FreshSnapshot(), target, OwnTable::all, [&](const pg::Record& /*row*/) { return found = true; });
+    return found;
+}
+
 std::optional<Capture> only_one(std::vector<Capture> captures)
 {
     return captures.empty() ? std::nullopt : std::optional(std::move(captures[0]));
@@ -48,6 +61,8 @@ pg::Strings Capture::source_key() const
 
 std::optional<Capture> load_capture(Oid target)
 {
+    if (!is_captured(target))
+        return std::nullopt;
     return only_one(select_captures(SELECT_CAPTURES "WHERE target = $1", {pg::table_parameter(target)}));
 }
 

@@ -3,6 +3,7 @@
 #include "store/combining.h"
 #include "store/main_edits.h"
 #include "store/options.h"
+#include "store/own_table.h"
 #include "store/owner.h"
 #include "store/scope_state.h"
 
@@ -17,35 +18,58 @@ using pg::text_parameter;
 
 namespace {
 
-#define HEAD_COLUMNS                                                                                                   \
-    "revision, enabled, adopted, sound, confirm_missing, coalesce(s.filled, d.filled), main, hash_signature, "         \
-    "pruned_before, truncated_after, ranked_after, d.remembers OR s.remembers, greatest(d.newest, s.newest), "         \
-    "undo_after, tidied, retired_entity, retired_version"
-#define HEAD_TABLES(scopes)                                                                                            \
-    "scd2.definition AS d CROSS JOIN (SELECT bool_and(filled), bool_or(remembers), max(newest) "                       \
-    "FROM scd2.scope_state WHERE target = $1" scopes ") AS s (filled, remembers, newest)"
-constexpr size_t head_width = 17;
+#define STATE_COLUMNS                                                                                                  \
+    "enabled, adopted, sound, confirm_missing, filled, tidied, main, hash_signature, pruned_before, truncated_after, " \
+    "ranked_after, retired_entity, retired_version, remembers, newest, undo_after"
+constexpr OwnTable stored_state{"definition", nullptr, STATE_COLUMNS};
+constexpr OwnTable stored_head{"definition", nullptr, STATE_COLUMNS ", revision"};
+constexpr OwnTable scope_heads{"scope_state", "scope", "filled, remembers, newest"};
+
+std::string revision_from(Datum uuid)
+{
+    return {DatumGetPointer(uuid), UUID_LEN};
+}
 
 Head head_from(const pg::Record& row)
 {
     const Oid main = row.oid(6);
     const bool has_main = OidIsValid(main) && pg::kind_of(main) != '\0';
-    return {{DatumGetPointer(row.datum(0)), UUID_LEN},
-            {row.boolean(1),
+    return {revision_from(row.datum(16)),
+            {row.boolean(0),
+             row.boolean(1),
              row.boolean(2),
              row.boolean(3),
              row.boolean(4),
              row.boolean(5),
-             row.boolean(14),
              has_main ? main : InvalidOid,
              row.text(7),
              row.bigint(8),
              row.bigint(9),
              row.bigint(10),
              {},
-             row.bigint(15),
-             row.bigint(16)},
-            {row.boolean(11), row.bigint(12), row.bigint(13)}};
+             row.bigint(11),
+             row.bigint(12)},
+            {row.boolean(13), row.bigint(14), row.bigint(15)}};
+}
+
+pg::Parameters state_parameters(const definition::TargetState& target, const definition::ScopeState& scopes)
+{
+    return {boolean_parameter(target.enabled),
+            boolean_parameter(target.adopted),
+            boolean_parameter(target.sound),
+            boolean_parameter(target.confirm_missing),
+            boolean_parameter(target.filled),
+            boolean_parameter(target.tidied),
+            table_parameter(target.main),
+            text_parameter(target.hash_signature),
+            bigint_parameter(target.pruned_before),
+            bigint_parameter(target.truncated_after),
+            bigint_parameter(target.ranked_after),
+            bigint_parameter(target.retired_entity),
+            bigint_parameter(target.retired_version),
+            boolean_parameter(scopes.remembers),
+            bigint_parameter(scopes.newest),
+            bigint_parameter(scopes.undo_after)};
 }
 
 void save_columns(const Definition& definition)
@@ -78,40 +102,60 @@ bool is_defined(Oid target)
 
 std::optional<Head> load_head(Oid target, std::optional<int64_t> scope)
 {
-    const pg::Records found =
-        query("SELECT " HEAD_COLUMNS " FROM " HEAD_TABLES(" AND scope BETWEEN $2 AND $3") " WHERE target = $1",
-              {table_parameter(target), bigint_parameter(scope.value_or(PG_INT64_MIN)),
-               bigint_parameter(scope.value_or(PG_INT64_MAX))});
-    return found.empty() ? std::nullopt : std::optional(head_from(found[0]));
+    const pg::FreshSnapshot snapshot;
+    std::optional<Head> head;
+    std::optional<int64_t> newest;
+    stored_head.scan(snapshot, target, OwnTable::all, [&](const pg::Record& row) {
+        head = head_from(row);
+        newest = row.optional_bigint(14);
+        return false;
+    });
+    if (!head)
+        return head;
+
+    std::optional<bool> filled;
+    bool remembers = false;
+    scope_heads.scan(snapshot, target, scope ? OwnTable::Range{*scope, *scope} : OwnTable::all,
+                     [&](const pg::Record& row) {
+                         if (!row.null(0))
+                             filled = filled.value_or(true) && row.boolean(0);
+                         remembers |= row.boolean(1);
+                         newest = std::max(newest, row.optional_bigint(2));
+                         return true;
+                     });
+    head->target.filled = filled.value_or(head->target.filled);
+    head->scopes.remembers |= remembers;
+    head->scopes.newest = newest.value_or(0);
+    return head;
 }
 
 Definition load_definition(pg::Table target, std::string* revision)
 {
     Definition definition{std::move(target), {}, {}};
-    if (!definition.target.exists())
-        return definition;
-
-    // One statement, so that all its parts are of one revision.
-    const pg::Records found =
-        query("SELECT " HEAD_COLUMNS ", o.*, name, use, source_type, source_modifier::bigint, since_run, since "
-              "FROM " HEAD_TABLES(
-                  "") " "
+    pg::Records found;
+    std::optional<Head> head;
+    // Until all its parts are of one revision.
+    do {
+        if (definition.target.exists())
+            found =
+                query("SELECT revision, o.*, name, use, source_type, source_modifier::bigint, since_run, since "
+                      "FROM scd2.definition AS d "
                       "CROSS JOIN LATERAL (SELECT array_agg(key), array_agg(value) FROM jsonb_each_text(options)) AS o "
                       "LEFT JOIN scd2.known_column AS k ON k.target = d.target WHERE d.target = $1",
-              {table_parameter(definition.target.oid)});
-    if (found.empty() || found[0].null(head_width))
-        return definition;
+                      {table_parameter(definition.target.oid)});
+        if (found.empty() || found[0].null(1))
+            return definition;
+        head = load_head(definition.target.oid);
+    } while (!head || head->revision != revision_from(found[0].datum(0)));
 
-    Head head = head_from(found[0]);
     for (const pg::Record& row : found)
-        if (constexpr size_t at = head_width + 2; !row.null(at))
-            head.target.columns.push_back({row.text(at), static_cast<KnownColumn::Use>(row.text(at + 1)[0]),
-                                           row.oid(at + 2), static_cast<int32>(row.bigint(at + 3)), row.bigint(at + 4),
-                                           row.bigint(at + 5)});
-    definition.options = options_from(found[0], head_width);
-    definition.state = {std::move(head.target), head.scopes};
+        if (!row.null(3))
+            head->target.columns.push_back({row.text(3), static_cast<KnownColumn::Use>(row.text(4)[0]), row.oid(5),
+                                            static_cast<int32>(row.bigint(6)), row.bigint(7), row.bigint(8)});
+    definition.options = options_from(found[0], 1);
+    definition.state = {std::move(head->target), head->scopes};
     if (revision != nullptr)
-        *revision = head.revision;
+        *revision = head->revision;
     return definition;
 }
 
@@ -128,18 +172,7 @@ void save_definition(const Definition& definition, const Definition& before)
         query("INSERT INTO scd2.definition (target, options) VALUES ($1, jsonb_object($2)) "
               "ON CONFLICT (target) DO UPDATE SET options = excluded.options, revision = DEFAULT",
               {target, options_parameter(definition.options)});
-    query("UPDATE scd2.definition SET (enabled, adopted, sound, confirm_missing, remembers, filled, main, "
-          "hash_signature, newest, pruned_before, truncated_after, undo_after, ranked_after, tidied, "
-          "retired_entity, retired_version) = "
-          "($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) WHERE target = $1",
-          {target, boolean_parameter(state.of_target().enabled), boolean_parameter(state.of_target().adopted),
-           boolean_parameter(state.of_target().sound), boolean_parameter(state.of_target().confirm_missing),
-           boolean_parameter(state.of_scopes().remembers), boolean_parameter(state.of_target().filled),
-           table_parameter(state.of_target().main), text_parameter(state.of_target().hash_signature),
-           bigint_parameter(state.of_scopes().newest), bigint_parameter(state.of_target().pruned_before),
-           bigint_parameter(state.of_target().truncated_after), bigint_parameter(state.of_scopes().undo_after),
-           bigint_parameter(state.of_target().ranked_after), boolean_parameter(state.of_target().tidied),
-           bigint_parameter(state.of_target().retired_entity), bigint_parameter(state.of_target().retired_version)});
+    stored_state.update(definition.target.oid, state_parameters(state.of_target(), state.of_scopes()));
     if (!same_columns)
         save_columns(definition);
     const auto of_runs = [](const definition::State& of) {

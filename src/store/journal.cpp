@@ -1,5 +1,6 @@
 #include "store/journal.h"
 
+#include "store/own_table.h"
 #include "store/owner.h"
 
 namespace scd2::store {
@@ -19,23 +20,22 @@ pg::Parameter cells_parameter(const std::vector<Cell>& cells)
 
 void save_pages(Oid target, const std::vector<const JournalPage*>& pages)
 {
+    static constexpr OwnTable journal{"journal", nullptr,
+                                      "page_id, run_id, target, step, identifying, kind, columns, cells"};
     if (pages.empty())
         return;
-    const pg::Type bigint = pg::Type::of(INT8OID);
-    const pg::Type texts = pg::Type::of(TEXTARRAYOID);
-    // They are in memory already, so nothing is gained by a file.
-    pg::Rows rows({bigint, bigint, pg::Type::of(CHAROID), texts, bigint, texts}, MAX_KILOBYTES);
-    for (const JournalPage* page : pages) {
-        const std::array<Cell, 6> row = {cell(Int64GetDatum(page->run)),
-                                         cell(Int64GetDatum(page->step)),
-                                         cell(CharGetDatum(static_cast<char>(page->kind))),
-                                         cell(pg::text_array(page->columns)),
-                                         cell(Int64GetDatum(static_cast<int64>(page->identifying))),
-                                         cells_parameter(page->cells).value};
-        rows.add(row.data());
-    }
-    query("INSERT INTO scd2.journal (target, run_id, step, kind, columns, identifying, cells) SELECT $1, * FROM given",
-          {table_parameter(target)}, &rows);
+    const Oid sequence = own_object("page_id_seq");
+    std::vector<pg::Parameters> rows;
+    for (const JournalPage* page : pages)
+        rows.push_back({bigint_parameter(pg::call([&] { return nextval_internal(sequence, false); })),
+                        bigint_parameter(page->run),
+                        table_parameter(target),
+                        {INT4OID, cell(Int32GetDatum(page->step))},
+                        {INT4OID, cell(Int32GetDatum(static_cast<int32>(page->identifying)))},
+                        {CHAROID, cell(CharGetDatum(static_cast<char>(page->kind)))},
+                        {TEXTARRAYOID, cell(pg::text_array(page->columns))},
+                        cells_parameter(page->cells)});
+    journal.insert(rows);
 }
 
 std::vector<int64_t> pages_after(Oid target, int64_t run, const OnlyRuns& only)

@@ -2,6 +2,7 @@
 
 #include "definition/layout.h"
 #include "store/lanes.h"
+#include "store/own_table.h"
 #include "store/owner.h"
 #include "value/duration.h"
 
@@ -25,6 +26,33 @@ int64_t lane_of(const Run& run)
 bool has_lanes(const Definition& definition)
 {
     return !definition.options->scope_by.empty() && !definition.options->capture;
+}
+
+// The newest run that keep_undo no longer reaches, unless that has been out of reach before.
+std::optional<int64_t> run_beyond_reach(const Definition& definition, const Run& run)
+{
+    if (has_lanes(definition)) {
+        const pg::Records beyond =
+            query("SELECT run_id FROM scd2.run_log WHERE " IN_LANE("$2") " AND run_id > " LANE_LIMIT(
+                      "$2") " AND " COUNTS_FOR_UNDO " ORDER BY run_id DESC OFFSET $3 LIMIT 1",
+                  {table_parameter(definition.target.oid), bigint_parameter(lane_of(run)),
+                   bigint_parameter(definition.options->keep_undo)});
+        return beyond.empty() ? std::nullopt : std::optional(beyond[0].bigint(0));
+    }
+
+    static constexpr OwnTable log{
+        "run_log", "run_id", "run_id, status, inserted, versioned, updated, corrected, closed, rejected, consumed"};
+    std::optional<int64_t> beyond;
+    int64_t counted = 0;
+    log.scan(pg::FreshSnapshot(), definition.target.oid, {definition.state.of_scopes().undo_after + 1, PG_INT64_MAX},
+             [&](const pg::Record& row) {
+                 const bool counts = std::any_of(row.cells.begin() + 2, row.cells.end(),
+                                                 [](Cell count) { return DatumGetInt64(count.value) > 0; });
+                 if (counts && row.text(1) == "done" && ++counted > definition.options->keep_undo)
+                     beyond = row.bigint(0);
+                 return !beyond;
+             });
+    return beyond;
 }
 
 // A pass reads the whole log, so only the first run in each eighth of the period makes one.
@@ -82,7 +110,6 @@ std::string trim_log_sql(const char* rows)
 
 void expire_runs(Definition& definition, const Run& run, int64_t last)
 {
-    const pg::Parameter target = table_parameter(definition.target.oid);
     if (has_lanes(definition)) {
         query("WITH gone AS (SELECT run_id FROM scd2.run_log WHERE " IN_LANE("$2") " AND run_id BETWEEN " LANE_LIMIT(
                   "$2") " AND $3), "
@@ -93,30 +120,23 @@ void expire_runs(Definition& definition, const Run& run, int64_t last)
                         "pages AS (DELETE FROM scd2.journal WHERE target = $1 AND run_id = ANY (ARRAY(TABLE gone))) "
                         "INSERT INTO scd2.scope_state AS s (target, scope, undo_after) VALUES ($1, $2, $3) "
                         "ON CONFLICT (target, scope) DO UPDATE SET undo_after = greatest(s.undo_after, $3)",
-              {target, bigint_parameter(lane_of(run)), bigint_parameter(last), bigint_parameter(run.id)});
+              {table_parameter(definition.target.oid), bigint_parameter(lane_of(run)), bigint_parameter(last),
+               bigint_parameter(run.id)});
     } else if (const int64_t reach = definition.state.of_scopes().undo_after; last > reach) {
-        query("WITH rejects AS (DELETE FROM scd2.rejected_row WHERE target = $1 AND run_id <= $3 AND run_id < $4), "
-              "consumed AS (DELETE FROM scd2.consumed_page WHERE target = $1 AND run_id > $2 AND run_id <= $3) "
-              "DELETE FROM scd2.journal WHERE target = $1 AND run_id > $2 AND run_id <= $3",
-              {target, bigint_parameter(reach), bigint_parameter(last), bigint_parameter(run.id)});
+        static constexpr OwnTable rejects{"rejected_row", "run_id", ""};
+        static constexpr OwnTable consumed{"consumed_page", "run_id", ""};
+        static constexpr OwnTable journal{"journal", "run_id", ""};
+        rejects.remove(definition.target.oid, {PG_INT64_MIN, std::min(last, run.id - 1)});
+        consumed.remove(definition.target.oid, {reach + 1, last});
+        journal.remove(definition.target.oid, {reach + 1, last});
         definition.state.limit_undo(last);
     }
 }
 
 void trim_undo(Definition& definition, const Run& run)
 {
-    if (!run.counts.counts_for_keep_undo())
-        return;
-#define BEYOND(rows)                                                                                                   \
-    "SELECT run_id FROM scd2.run_log WHERE " rows " AND " COUNTS_FOR_UNDO " ORDER BY run_id DESC OFFSET $3 LIMIT 1"
-    const bool by_lane = has_lanes(definition);
-    const pg::Records beyond =
-        query(by_lane ? BEYOND(IN_LANE("$2") " AND run_id > " LANE_LIMIT("$2")) : BEYOND("target = $1 AND run_id > $2"),
-              {table_parameter(definition.target.oid),
-               bigint_parameter(by_lane ? lane_of(run) : definition.state.of_scopes().undo_after),
-               bigint_parameter(definition.options->keep_undo)});
-    if (!beyond.empty())
-        expire_runs(definition, run, beyond[0].bigint(0));
+    if (const auto beyond = run.counts.counts_for_keep_undo() ? run_beyond_reach(definition, run) : std::nullopt)
+        expire_runs(definition, run, *beyond);
 }
 
 int64_t whole_record_after(const Definition& definition)

@@ -1,6 +1,7 @@
 #include "store/runs.h"
 
 #include "store/lanes.h"
+#include "store/own_table.h"
 #include "store/owner.h"
 
 namespace scd2::store {
@@ -29,6 +30,26 @@ pg::Parameter scopes_parameter(const ScopeIds& scopes)
     return {INT8ARRAYOID, cell(pg::bigint_array(scopes))};
 }
 
+pg::Parameter interval_parameter(TimestampTz from, std::optional<TimestampTz> to)
+{
+    const auto subtract = [&] {
+        return DirectFunctionCall2(timestamp_mi, TimestampTzGetDatum(*to), TimestampTzGetDatum(from));
+    };
+    return {INTERVALOID, to ? cell(pg::call(subtract)) : null_cell};
+}
+
+pg::Parameter jsonb_parameter(const std::optional<std::string>& text)
+{
+    const auto parse = [&] { return DirectFunctionCall1(jsonb_in, CStringGetDatum(text->c_str())); };
+    return {JSONBOID, text ? cell(pg::call(parse)) : null_cell};
+}
+
+pg::Parameter user_parameter()
+{
+    return {NAMEOID,
+            cell(pg::call([] { return DirectFunctionCall1(pg_get_userbyid, ObjectIdGetDatum(GetUserId())); }))};
+}
+
 } // namespace
 
 int64_t next_run_id()
@@ -39,46 +60,45 @@ int64_t next_run_id()
 
 void log_run(const Run& run)
 {
+    static constexpr OwnTable log{
+        "run_log", nullptr,
+        "run_id, target, source, scope, batch, as_of, started_at, duration, run_by, source_rows, inserted, versioned, "
+        "updated, corrected, closed, unchanged, skipped, status, reason, scopes, snapshot, complete, public_reason, "
+        "source_table, reason_key, rejected, consumed, earliest, lacking, form, traced, retracts, lock_wait"};
     const Counts& counts = run.counts;
-    query("INSERT INTO scd2.run_log (run_id, target, source, scope, batch, as_of, started_at, duration, run_by, "
-          "source_rows, inserted, versioned, updated, corrected, closed, unchanged, skipped, status, reason, scopes, "
-          "snapshot, complete, public_reason, source_table, reason_key, rejected, consumed, earliest, lacking, "
-          "form, traced, retracts, lock_wait) "
-          "VALUES ($1, $2, $3, $4::jsonb, $5, $6, $7, clock_timestamp() - $7, pg_get_userbyid($8), "
-          "$9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, "
-          "$29, $30, $31, $32 - $7)",
-          {bigint_parameter(run.id),
-           table_parameter(run.target),
-           text_parameter(run.source ? std::optional(without_values(*run.source)) : std::nullopt),
-           text_parameter(run.scope),
-           text_parameter(run.batch),
-           time_parameter(run.as_of),
-           time_parameter(run.started_at),
-           {OIDOID, cell(ObjectIdGetDatum(GetUserId()))},
-           bigint_parameter(counts.source_rows),
-           bigint_parameter(counts.inserted),
-           bigint_parameter(counts.versioned),
-           bigint_parameter(counts.updated),
-           bigint_parameter(counts.corrected),
-           bigint_parameter(counts.closed),
-           bigint_parameter(counts.unchanged),
-           bigint_parameter(counts.skipped),
-           text_parameter(run.status),
-           text_parameter(run.reason),
-           scopes_parameter(run.scopes),
-           boolean_parameter(run.snapshot),
-           boolean_parameter(run.complete),
-           text_parameter(run.public_reason.value_or(run.reason.value_or(""))),
-           table_parameter(run.source_table),
-           text_parameter(run.reason_key),
-           bigint_parameter(counts.rejected),
-           bigint_parameter(counts.consumed),
-           time_parameter(run.earliest),
-           {TEXTARRAYOID, run.lacking.empty() ? null_cell : cell(pg::text_array(run.lacking))},
-           {CHAROID, cell(CharGetDatum(static_cast<char>(run.trace.form)))},
-           boolean_parameter(run.trace.complete),
-           bigint_parameter(run.retracts),
-           time_parameter(run.locked_at)});
+    log.insert({{bigint_parameter(run.id),
+                 table_parameter(run.target),
+                 text_parameter(run.source ? std::optional(without_values(*run.source)) : std::nullopt),
+                 jsonb_parameter(run.scope),
+                 text_parameter(run.batch),
+                 time_parameter(run.as_of),
+                 time_parameter(run.started_at),
+                 interval_parameter(run.started_at, GetCurrentTimestamp()),
+                 user_parameter(),
+                 bigint_parameter(counts.source_rows),
+                 bigint_parameter(counts.inserted),
+                 bigint_parameter(counts.versioned),
+                 bigint_parameter(counts.updated),
+                 bigint_parameter(counts.corrected),
+                 bigint_parameter(counts.closed),
+                 bigint_parameter(counts.unchanged),
+                 bigint_parameter(counts.skipped),
+                 text_parameter(run.status),
+                 text_parameter(run.reason),
+                 scopes_parameter(run.scopes),
+                 boolean_parameter(run.snapshot),
+                 boolean_parameter(run.complete),
+                 text_parameter(run.public_reason.value_or(run.reason.value_or(""))),
+                 table_parameter(run.source_table),
+                 text_parameter(run.reason_key),
+                 bigint_parameter(counts.rejected),
+                 bigint_parameter(counts.consumed),
+                 time_parameter(run.earliest),
+                 {TEXTARRAYOID, run.lacking.empty() ? null_cell : cell(pg::text_array(run.lacking))},
+                 {CHAROID, cell(CharGetDatum(static_cast<char>(run.trace.form)))},
+                 boolean_parameter(run.trace.complete),
+                 bigint_parameter(run.retracts),
+                 interval_parameter(run.started_at, run.locked_at)}});
 
     // Any role can listen, so this says nothing of the table.
     const std::string payload = R"({"run_id": )" + std::to_string(run.id) + R"(, "status": ")" + run.status + R"("})";
@@ -108,14 +128,20 @@ LastLoads last_loads(const Definition& definition)
 
 std::vector<EarlierRun> runs_since(const Definition& definition, TimestampTz since, std::optional<int64_t> scope)
 {
+    static constexpr OwnTable log{"run_log", "as_of", "as_of, scopes, snapshot, complete, run_id, lacking, status"};
     std::vector<EarlierRun> runs;
-    for (const pg::Record& row :
-         query("SELECT as_of, id, snapshot, complete, run_id, lacking FROM scd2.run_log, unnest(scopes) AS id "
-               "WHERE target = $1 AND run_id + 0 > $2 AND status = 'done' AND as_of >= $3 "
-               "AND (id = $4) IS NOT FALSE ORDER BY as_of, run_id",
-               counted_runs(definition, {time_parameter(since), bigint_parameter(scope)})))
-        runs.push_back({row.bigint(0), row.bigint(1), row.boolean(2), row.boolean(3), row.bigint(4),
-                        row.null(5) ? pg::Strings{} : pg::from_text_array(row.datum(5))});
+    log.scan(pg::FreshSnapshot(), definition.target.oid, {since, DT_NOEND}, [&](const pg::Record& row) {
+        if (row.bigint(4) <= definition.state.of_target().truncated_after || row.text(6) != "done")
+            return true;
+        for (const Cell cell : pg::array_cells(row.datum(1)))
+            if (const int64_t id = DatumGetInt64(cell.value); id == scope.value_or(id))
+                runs.push_back({row.bigint(0), id, row.boolean(2), row.boolean(3), row.bigint(4),
+                                row.null(5) ? pg::Strings{} : pg::from_text_array(row.datum(5))});
+        return true;
+    });
+    std::sort(runs.begin(), runs.end(), [](const EarlierRun& a, const EarlierRun& b) {
+        return std::tie(a.as_of, a.id) < std::tie(b.as_of, b.id);
+    });
     return runs;
 }
 

@@ -19,9 +19,15 @@ bool is_filled_by_default(const definition::Shape& shape, const pg::Column& colu
            (shape.has(definition::Role::VersionId) && position == shape.position(definition::Role::VersionId));
 }
 
-Node* default_of(Relation table, const pg::Column& column)
+// For each of the table's columns, and null for one that has none or needs none.
+std::vector<Node*> defaults_of(const pg::Table& table, Relation relation, const definition::Shape& shape)
 {
-    return pg::call([&] { return build_column_default(table, column.number); });
+    std::vector<Node*> defaults;
+    for (const pg::Column& column : table.columns)
+        defaults.push_back(is_filled_by_default(shape, column)
+                               ? pg::call([&] { return build_column_default(relation, column.number); })
+                               : nullptr);
+    return defaults;
 }
 
 bool only_keeps_revisions(Relation table)
@@ -34,7 +40,7 @@ bool only_keeps_revisions(Relation table)
 }
 
 // Whether the shape's values and the table's defaults make a whole row as they are.
-bool has_plain_columns(const pg::Table& table, Relation relation, const definition::Shape& shape)
+bool has_plain_columns(const pg::Table& table, const definition::Shape& shape)
 {
     for (const pg::Column& column : shape.columns)
         if (const pg::Column* stored = table.find(column.name);
@@ -44,8 +50,7 @@ bool has_plain_columns(const pg::Table& table, Relation relation, const definiti
         if (shape.has(role) && !shape.layout.column(role).has_default)
             return false;
     return std::none_of(table.columns.begin(), table.columns.end(), [&](const pg::Column& column) {
-        return column.generated || (is_filled_by_default(shape, column) && column.type.base().oid != column.type.oid) ||
-               runs_other_code(default_of(relation, column));
+        return column.generated || (is_filled_by_default(shape, column) && column.type.base().oid != column.type.oid);
     });
 }
 
@@ -81,19 +86,22 @@ std::unique_ptr<DirectWriter> DirectWriter::of(const definition::Definition& def
     if (relation->trigdesc != nullptr && !(use == Use::Steps && plain && only_keeps_revisions(relation.get())))
         return nullptr;
     std::optional<pg::Partitions> partitions = pg::Partitions::of(table);
-    if (!partitions || !has_plain_columns(table, relation.get(), shape))
+    if (!partitions || !has_plain_columns(table, shape))
+        return nullptr;
+    const std::vector<Node*> defaults = defaults_of(table, relation.get(), shape);
+    if (std::any_of(defaults.begin(), defaults.end(), pg::runs_other_code))
         return nullptr;
     for (const Oid oid : partitions->leaves()) {
         pg::check_interrupts();
         const pg::OpenRelation leaf(oid, plain ? NoLock : RowExclusiveLock);
-        if ((!plain && leaf->trigdesc != nullptr) || !HeapWriter::can_write(leaf.get()))
+        if ((!plain && leaf->trigdesc != nullptr) || !pg::HeapWriter::can_write(leaf.get()))
             return nullptr;
     }
-    return std::unique_ptr<DirectWriter>(new DirectWriter(definition, shape, std::move(*partitions)));
+    return std::unique_ptr<DirectWriter>(new DirectWriter(definition, shape, std::move(*partitions), defaults));
 }
 
 DirectWriter::DirectWriter(const definition::Definition& definition, const definition::Shape& shape,
-                           pg::Partitions partitions)
+                           pg::Partitions partitions, const std::vector<Node*>& defaults)
     : shape_(shape), table_(definition.target.oid), partitions_(std::move(partitions)),
       leaves_(partitions_.leaves().size())
 {
@@ -111,9 +119,9 @@ DirectWriter::DirectWriter(const definition::Definition& definition, const defin
 
     for (const pg::Column& column : shape.columns)
         places_.push_back(column.number - 1);
-    for (const pg::Column& column : definition.target.columns)
-        if (Node* expression = is_filled_by_default(shape, column) ? default_of(relation.get(), column) : nullptr)
-            defaults_.emplace_back(column.number - 1, pg::call([&] {
+    for (size_t i = 0; i < defaults.size(); i++)
+        if (Node* expression = defaults[i])
+            defaults_.emplace_back(definition.target.columns[i].number - 1, pg::call([&] {
                                        return ExecPrepareExpr(reinterpret_cast<Expr*>(expression), state_);
                                    }));
     for (size_t i = 0; i < leaves_.size(); i++)
@@ -142,7 +150,7 @@ DirectWriter::Leaf& DirectWriter::open_leaf(size_t index)
         const pg::Within within(context_);
         const pg::OpenRelation table(table_, NoLock);
         const pg::OpenRelation relation(partitions_.leaves()[index], NoLock);
-        leaf = {std::make_unique<HeapWriter>(relation.get(), state_), pg::places_in(relation.get(), table.get())};
+        leaf = {std::make_unique<pg::HeapWriter>(relation.get(), state_), pg::places_in(relation.get(), table.get())};
     }
     if (leaf.heap->table() == nullptr) {
         leaf.heap->open();
@@ -198,6 +206,8 @@ void DirectWriter::update(const std::vector<size_t>& positions, const Cell* row)
         after->tts_isnull[at] = value++->isnull;
     }
     const TupleTableSlot* kept = leaf.heap->update(queue_memory_);
+    if (kept == nullptr)
+        pg::call([&] { raise_conflict(leaf.heap->table()); });
     end_row(leaf, TRIGGER_EVENT_UPDATE);
     count_queued(kept);
 }
@@ -309,7 +319,8 @@ void DirectWriter::remove_all(pg::Rows& places)
 {
     write_all(places, shape_.locator.types(), false, [&](const Cell* place) {
         const Leaf& leaf = leaf_of(place);
-        leaf.heap->remove(tid_in(place[1]));
+        if (!leaf.heap->remove(tid_in(place[1])))
+            pg::call([&] { raise_conflict(leaf.heap->table()); });
         end_row(leaf, TRIGGER_EVENT_DELETE);
     });
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "definition/shape.h"
+#include "pg/heap_writer.h"
 #include "pg/partitions.h"
-#include "write/heap.h"
 
 namespace scd2::write {
 
@@ -49,8 +49,8 @@ public:
 
 private:
     struct Leaf {
-        std::unique_ptr<HeapWriter> heap; // from its first row on
-        std::vector<int> places;          // see pg::places_in()
+        std::unique_ptr<pg::HeapWriter> heap; // from its first row on
+        std::vector<int> places;              // see pg::places_in()
     };
     struct Ranked {
         size_t leaf;
@@ -58,7 +58,8 @@ private:
         TupleTableSlot* row;
     };
 
-    DirectWriter(const definition::Definition& definition, const definition::Shape& shape, pg::Partitions partitions);
+    DirectWriter(const definition::Definition& definition, const definition::Shape& shape, pg::Partitions partitions,
+                 const std::vector<Node*>& defaults);
 
     Leaf& open_leaf(size_t index);
     Leaf& leaf_of(const Cell* place);

@@ -3,13 +3,13 @@
 
 #include "pg/scope.h"
 
-namespace scd2::write {
+namespace scd2::pg {
 
 // Whether an expression holds more than scd2 itself writes in indexes and defaults, and so could call a user's code.
 bool runs_other_code(Node* expression);
 
 // It lives in the memory context that is current at construction. The caller has locked the table.
-class HeapWriter : pg::Pinned {
+class HeapWriter : Pinned {
 public:
     // Its triggers aside.
     static bool can_write(Relation table);
@@ -22,13 +22,14 @@ public:
     Relation table() const { return result_->ri_RelationDesc; } // null while it is closed
 
     // The caller sets values in the row that each begin function returns, and then calls the function after it. That
-    // returns a copy of the row in `memory`, which must last until flush().
+    // returns a copy of the row in `memory`, which must last until flush(). If another transaction has written the old
+    // row since the snapshot, update() returns null and remove() false.
     TupleTableSlot* begin_update(ItemPointer place);
-    TupleTableSlot* update(MemoryContext memory);
+    [[nodiscard]] TupleTableSlot* update(MemoryContext memory);
     TupleTableSlot* begin_insert();
     TupleTableSlot* queue(MemoryContext memory);
 
-    void remove(ItemPointer place);
+    [[nodiscard]] bool remove(ItemPointer place);
 
     // The row that update() or remove() has just ended, and the one that update() or queue() has just made.
     TupleTableSlot* old_row() const { return old_; }
@@ -68,4 +69,4 @@ private:
     std::vector<TupleTableSlot*> queued_;
 };
 
-} // namespace scd2::write
+} // namespace scd2::pg

@@ -1,9 +1,8 @@
-#include "write/heap.h"
+#include "pg/heap_writer.h"
 
 #include "pg/walker.h"
-#include "write/conflicts.h"
 
-namespace scd2::write {
+namespace scd2::pg {
 
 namespace {
 
@@ -19,7 +18,7 @@ bool holds_other_code(Node* node, void* context)
                (func_volatile(function) != PROVOLATILE_IMMUTABLE && function != F_NEXTVAL && function != F_NOW);
     };
     return IsA(node, CoerceToDomain) || check_functions_in_node(node, may_run_more, nullptr) ||
-           expression_tree_walker(node, pg::as_walker(holds_other_code), context);
+           expression_tree_walker(node, as_walker(holds_other_code), context);
 }
 
 // Raises.
@@ -28,7 +27,8 @@ bool is_plain_index(Oid oid)
     Relation index = index_open(oid, RowExclusiveLock);
     const auto* form = index->rd_index;
     // One that is being built or dropped changes its state without an invalidation of its table.
-    const bool plain = index->rd_rel->relam == BTREE_AM_OID && form->indisvalid && form->indisready &&
+    const Oid method = index->rd_rel->relam;
+    const bool plain = (method == BTREE_AM_OID || method == HASH_AM_OID) && form->indisvalid && form->indisready &&
                        form->indimmediate && !form->indisexclusion &&
                        !holds_other_code(reinterpret_cast<Node*>(RelationGetIndexExpressions(index)), nullptr) &&
                        !holds_other_code(reinterpret_cast<Node*>(RelationGetIndexPredicate(index)), nullptr);
@@ -40,7 +40,7 @@ bool is_plain_index(Oid oid)
 
 bool runs_other_code(Node* expression)
 {
-    return pg::call([&] { return holds_other_code(expression, nullptr); });
+    return call([&] { return holds_other_code(expression, nullptr); });
 }
 
 bool HeapWriter::can_write(Relation table)
@@ -51,7 +51,7 @@ bool HeapWriter::can_write(Relation table)
     for (int i = 0; i < table->rd_att->natts; i++)
         if (TupleDescAttr(table->rd_att, i)->attgenerated != '\0')
             return false;
-    return pg::call([&] {
+    return call([&] {
         const List* indexes = RelationGetIndexList(table);
         for (int i = 0; i < list_length(indexes); i++)
             if (!is_plain_index(list_nth_oid(indexes, i)))
@@ -62,7 +62,7 @@ bool HeapWriter::can_write(Relation table)
 
 HeapWriter::HeapWriter(Relation table, EState* state) : oid_(RelationGetRelid(table)), state_(state)
 {
-    pg::call([&] {
+    call([&] {
         result_ = makeNode(ResultRelInfo);
         InitResultRelInfo(result_, table, 0, nullptr, 0);
         ExecOpenIndices(result_, false);
@@ -78,14 +78,14 @@ HeapWriter::HeapWriter(Relation table, EState* state) : oid_(RelationGetRelid(ta
             result_->ri_IndexRelationInfo[indexes_.size()] = info;
             indexes_.push_back(index->rd_id);
         }
-        pg::call([&] { index_close(index, NoLock); });
+        call([&] { index_close(index, NoLock); });
     }
     result_->ri_RelationDesc = nullptr;
 }
 
 void HeapWriter::open()
 {
-    pg::call([&] {
+    call([&] {
         result_->ri_RelationDesc = table_open(oid_, NoLock);
         for (size_t i = 0; i < indexes_.size(); i++)
             result_->ri_IndexRelationDescs[i] = index_open(indexes_[i], RowExclusiveLock);
@@ -96,7 +96,7 @@ void HeapWriter::close()
 {
     vacated_ = 0;
     Relation closing = std::exchange(result_->ri_RelationDesc, nullptr);
-    pg::release([&] {
+    release([&] {
         ExecClearTuple(old_);
         for (size_t i = 0; i < indexes_.size(); i++)
             index_close(result_->ri_IndexRelationDescs[i], NoLock);
@@ -189,7 +189,7 @@ void HeapWriter::add_entry(size_t index, TupleTableSlot* row, bool may_be_duplic
 
 TupleTableSlot* HeapWriter::begin_update(ItemPointer place)
 {
-    pg::call([&] {
+    call([&] {
         fetch(place);
         slot_getallattrs(old_);
         ExecClearTuple(new_);
@@ -203,7 +203,7 @@ TupleTableSlot* HeapWriter::begin_update(ItemPointer place)
 
 TupleTableSlot* HeapWriter::update(MemoryContext memory)
 {
-    const Entries entries = pg::call([&] {
+    const Entries entries = call([&] {
         TupleTableSlot* row = keep_row(CMD_UPDATE, memory);
 #if PG_VERSION_NUM >= 160000
         TU_UpdateIndexes needs_entries = TU_None;
@@ -214,39 +214,39 @@ TupleTableSlot* HeapWriter::update(MemoryContext memory)
         LockTupleMode mode{};
         if (table_tuple_update(table(), &old_->tts_tid, row, state_->es_output_cid, state_->es_snapshot,
                                InvalidSnapshot, true, &failure, &mode, &needs_entries) != TM_Ok)
-            raise_conflict(table());
+            return Entries{nullptr, 0, 0};
 
         const Indexes had = needs_entries ? indexes_of(old_) : 0;
         const Indexes wanted = needs_entries ? indexes_of(new_) : 0;
         vacated_ = had & ~wanted;
         return Entries{row, wanted, with_old_key(had & wanted)};
     });
-    return of_updated_.emplace_back(entries).row;
+    return entries.row != nullptr ? of_updated_.emplace_back(entries).row : nullptr;
 }
 
-void HeapWriter::remove(ItemPointer place)
+bool HeapWriter::remove(ItemPointer place)
 {
     vacated_ = 0;
-    pg::call([&] {
+    return call([&] {
+        CHECK_FOR_INTERRUPTS();
         CheckCmdReplicaIdentity(table(), CMD_DELETE);
         fetch(place);
         TM_FailureData failure;
-        if (table_tuple_delete(table(), place, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot, true,
-                               &failure, false) != TM_Ok)
-            raise_conflict(table());
+        return table_tuple_delete(table(), place, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot, true,
+                                  &failure, false) == TM_Ok;
     });
 }
 
 TupleTableSlot* HeapWriter::begin_insert()
 {
-    pg::call([&] { ExecClearTuple(new_); });
+    call([&] { ExecClearTuple(new_); });
     std::fill_n(new_->tts_isnull, new_->tts_tupleDescriptor->natts, true);
     return new_;
 }
 
 TupleTableSlot* HeapWriter::queue(MemoryContext memory)
 {
-    of_queued_.push_back(pg::call([&] {
+    of_queued_.push_back(call([&] {
         TupleTableSlot* row = keep_row(CMD_INSERT, memory);
         return Entries{row, indexes_of(new_), with_old_key(std::exchange(vacated_, 0))};
     }));
@@ -255,7 +255,7 @@ TupleTableSlot* HeapWriter::queue(MemoryContext memory)
 
 void HeapWriter::flush(AttrNumber later)
 {
-    pg::call([&] {
+    call([&] {
         CHECK_FOR_INTERRUPTS();
         if (queued_.size() == 1)
             table_tuple_insert(table(), queued_[0], state_->es_output_cid, 0, nullptr);
@@ -282,7 +282,7 @@ void HeapWriter::flush(AttrNumber later)
 void HeapWriter::add_later_entries(ItemPointer place, AttrNumber later)
 {
     vacated_ = 0;
-    pg::call([&] {
+    call([&] {
         fetch(place);
         const Indexes wanted = indexes_of(old_) & starting_with(later);
         for (size_t i = 0; i < indexes_.size(); i++)
@@ -291,4 +291,4 @@ void HeapWriter::add_later_entries(ItemPointer place, AttrNumber later)
     });
 }
 
-} // namespace scd2::write
+} // namespace scd2::pg
