@@ -1,8 +1,55 @@
 #include "definition/soundness.h"
 
+#include "pg/partitions.h"
+#include "pg/scans.h"
 #include "pg/statement.h"
 
 namespace scd2::definition {
+
+namespace {
+
+// Raises.
+bool is_version(HeapTuple row, Relation heap, const pg::Column* id)
+{
+    if (id == nullptr)
+        return true;
+    const AttrNumber number = get_attnum(RelationGetRelid(heap), id->name.c_str());
+    const Oid type = number > 0 ? TupleDescAttr(heap->rd_att, number - 1)->atttypid : InvalidOid;
+    if (type != INT8OID && type != INT4OID)
+        return false;
+    bool null = false;
+    const Datum value = heap_getattr(row, number, heap->rd_att, &null);
+    return null || (type == INT8OID ? DatumGetInt64(value) : DatumGetInt32(value)) > 0;
+}
+
+// Whether a heap's first row is surely a version, which an `id` of 0 or less is not. None if it has no row. Raises.
+std::optional<bool> starts_with_version(Relation heap, const pg::Column* id)
+{
+    TableScanDesc scan = pg::begin_scan(heap);
+    HeapTuple row = heap_getnext(scan, ForwardScanDirection);
+    const std::optional<bool> found = row != nullptr ? std::optional(is_version(row, heap, id)) : std::nullopt;
+    table_endscan(scan);
+    return found;
+}
+
+// Most often the first row gives the answer. A statement would be planned and started for every partition.
+bool starts_with_version(const pg::Table& table, const pg::Column* id)
+{
+    const std::optional<pg::Partitions> partitions = pg::Partitions::of(table);
+    if (!partitions || pg::hides_rows(table.oid) || !pg::has_right(table.oid, ACL_SELECT))
+        return false;
+    const pg::StatementSnapshot snapshot;
+    for (const Oid oid : partitions->leaves()) {
+        const pg::OpenRelation leaf(oid, AccessShareLock);
+        if (leaf->rd_tableam != GetHeapamTableAmRoutine() || RELATION_IS_OTHER_TEMP(leaf.get()))
+            return false;
+        if (const std::optional<bool> found = pg::call([&] { return starts_with_version(leaf.get(), id); }))
+            return *found;
+    }
+    return false;
+}
+
+} // namespace
 
 std::string key_json_sql(const value::Key& key, const std::string& prefix, bool numbered)
 {
@@ -124,6 +171,8 @@ bool has_rows(const Definition& definition, pg::Plans* plans)
         return false;
     const pg::Column* id = definition.target.find(definition.options->columns[Role::VersionId]);
     const bool has_unknown = id != nullptr && id->exists() && id->type.is_integer();
+    if (starts_with_version(definition.target, has_unknown ? id : nullptr))
+        return true;
     return pg::Statement("SELECT FROM " + definition.target.sql() +
                          (has_unknown ? " WHERE (" + id->sql() + " <= 0) IS NOT TRUE" : "") + " LIMIT 1")
                .kept_in(plans)

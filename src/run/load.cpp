@@ -118,7 +118,7 @@ Load describe_load(const Request& request, const target::Target& target, const d
     const auto scope = target.hold().is_shared() ? std::optional(target.hold().scope) : std::nullopt;
     Calendar calendar = read_calendar(definition, target.shape().layout.window(), request, scope);
     definition::SourceExpressions expressions(definition.options, source);
-    definition::Match match = definition::match_columns(definition, source, expressions);
+    definition::Match match = target.match(source, expressions);
     return {request, definition, source, prepared, std::move(calendar), std::move(expressions), std::move(match)};
 }
 

@@ -46,7 +46,8 @@ void outdate(Datum /*unused*/, Oid relation)
 [[noreturn]] void refuse_altered(const OwnTable& table)
 {
     pg::refuse(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, std::string("table scd2.") + table.name + " has been altered",
-               "It lacks a column or an index that the extension gave it.", "");
+               "It lacks a column or an index that the extension gave it.",
+               "Have the extension's owner put that back. A new database with the extension shows what it was.");
 }
 
 AttrNumber number_of(const OwnTable& table, Oid oid, const char* column)

@@ -148,4 +148,17 @@ const definition::Shape& Compiled::shape()
     return *shape_;
 }
 
+definition::Match Compiled::match(const Definition& definition, const definition::Source& source,
+                                  const definition::SourceExpressions& expressions)
+{
+    const bool adopted = definition.state.of_target().adopted;
+    if (last_match_ && last_match_->source == source.text() && last_match_->columns == source.columns() &&
+        last_match_->described == expressions.columns && last_match_->adopted == adopted)
+        return last_match_->match;
+    definition::Match match = definition::match_columns(definition, source, expressions);
+    if (match.added.empty() && match.widened.empty() && match.checked.empty())
+        last_match_ = {source.text(), source.columns(), expressions.columns, adopted, match};
+    return match;
+}
+
 } // namespace scd2::target

@@ -1,6 +1,7 @@
 // All that a backend works out once about a target: its table, options, shape, encoders and statement plans.
 #pragma once
 
+#include "definition/match.h"
 #include "definition/shape.h"
 
 namespace scd2::target {
@@ -23,10 +24,22 @@ public:
     // Whether shape() is that of a definition, which may have been changed since find() gave it.
     bool describes(const definition::Definition& definition) const;
     const definition::Shape& shape();
+    // As definition::match_columns(), for a definition that it describes.
+    definition::Match match(const definition::Definition& definition, const definition::Source& source,
+                            const definition::SourceExpressions& expressions);
     // For a holder that does not call find() at each use. store::save_definition() tells which changes it can rely on.
     bool is_valid() const { return valid_; }
 
 private:
+    // Of the last source, if that needed no change of the table: only a change depends on the caller's rights.
+    struct LastMatch {
+        std::string source;
+        pg::Columns columns;
+        std::set<size_t> described; // those that the options' expressions read
+        bool adopted;
+        definition::Match match;
+    };
+
     static void on_relation_change(Datum, Oid relation);
     static void on_catalog_change(Datum, int cache, uint32 hash);
     static void make_room();
@@ -36,6 +49,7 @@ private:
     definition::Definition definition_;
     std::string revision_;
     std::optional<definition::Shape> shape_;
+    std::optional<LastMatch> last_match_;
     uint64_t last_use_ = 0;
     bool valid_ = true;
     // Until it is loaded, it must be taken to depend on everything.

@@ -147,9 +147,16 @@ const definition::Shape& Target::shape() const
     if (!compiled_ || !compiled_->describes(definition))
         return *changed_shapes_.emplace_back(std::make_unique<definition::Shape>(definition));
     const definition::Shape& shape = compiled_->shape();
-    if (pg::Plans* plans = shape.plans())
+    if (pg::Plans* plans = shape.plans(); plans != nullptr && !std::exchange(is_measured_, true))
         plans->note_size(definition.target.blocks());
     return shape;
+}
+
+definition::Match Target::match(const definition::Source& source,
+                                const definition::SourceExpressions& expressions) const
+{
+    return compiled_ && compiled_->describes(definition) ? compiled_->match(definition, source, expressions)
+                                                         : definition::match_columns(definition, source, expressions);
 }
 
 void Target::save()

@@ -27,6 +27,7 @@ public:
     bool is_defined() const { return !stored_.options.empty(); }
     // That of `definition` as it is now, and valid for as long as this object. It is compiled anew only after a change.
     const definition::Shape& shape() const;
+    definition::Match match(const definition::Source& source, const definition::SourceExpressions& expressions) const;
     const definition::Definition& stored() const { return stored_; }
 
     Hold hold() const { return hold_; }
@@ -42,6 +43,7 @@ private:
     definition::Definition stored_;
     std::shared_ptr<Compiled> compiled_;
     mutable std::vector<std::unique_ptr<definition::Shape>> changed_shapes_;
+    mutable bool is_measured_ = false;
     std::optional<pg::FreshSnapshot> snapshot_;
     Oid held_ = InvalidOid;
     Hold hold_;
