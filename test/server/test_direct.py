@@ -116,7 +116,8 @@ def statements_on(db, name, call):
     ("flag, then hash", "", {"SELECT", "UPDATE"}, {"SELECT", "UPDATE"}),
     ("expression", "", {"SELECT", "UPDATE", "INSERT"}, {"SELECT", "UPDATE", "DELETE"}),
     ("hash", "ALTER TABLE h_1 ADD CHECK (v < 9)", {"UPDATE", "INSERT"}, {"UPDATE", "DELETE"}),
-    ("hash", "CREATE INDEX ON h_2 USING hash (v)", {"UPDATE", "INSERT"}, {"UPDATE", "DELETE"}),
+    ("hash", "CREATE INDEX ON h_2 USING hash (v)", set(), set()),
+    ("hash", "CREATE INDEX ON h_2 USING brin (v)", {"UPDATE", "INSERT"}, {"UPDATE", "DELETE"}),
     ("hash", "CREATE TRIGGER t BEFORE UPDATE ON h_0 FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()",
      {"UPDATE", "INSERT"}, {"UPDATE", "DELETE"}),
 ])
