@@ -2,34 +2,48 @@
 
 namespace scd2::capture {
 
-Events::Events(std::shared_ptr<Tap> first_tap, int64_t first_ordinal)
-    : tap(std::move(first_tap)), shape{tap->capture.key_width}, start(first_ordinal)
+pg::Types EventShape::types(const value::Key& key)
 {
-    static const std::array<pg::Type, EventShape::others> others = {pg::Type::of(OIDOID), pg::Type::of(INT8OID),
-                                                                    pg::Type::of(TEXTOID), pg::Type::of(INT8OID),
-                                                                    pg::Type::of(INT8OID)};
-    types.reserve(shape.width());
-    for (size_t i = 0; i < shape.key_width; i++)
-        types.push_back(tap->columns[i].type);
-    // Other values would have to be copied.
-    in_key_order_ = std::all_of(types.begin(), types.end(), [](const pg::Type& type) { return type.by_value; });
-    types.insert(types.end(), others.begin(), others.end());
+    pg::Types types = pg::types_of(key.columns());
+    for (const Oid type : {OIDOID, INT8OID, TEXTOID, INT8OID, INT8OID})
+        types.push_back(pg::Type::of(type));
+    return types;
+}
+
+Events::Events(std::shared_ptr<Tap> first_tap, int64_t first_ordinal)
+    : tap(std::move(first_tap)), shape{tap->capture.key_width}, start(first_ordinal), types(tap->event_types),
+      // Other values would have to be copied.
+      in_key_order_(std::all_of(types.begin(), types.end() - EventShape::others,
+                                [](const pg::Type& type) { return type.by_value; }))
+{
+}
+
+const pg::Arena& Events::memory()
+{
+    if (memory_)
+        return *memory_;
+    const pg::Home home(TopTransactionContext);
+    return memory_.emplace();
 }
 
 void Events::add(const Cell* event)
 {
     // A file that could not be written may have lost earlier events too.
     const bool was_damaged = std::exchange(damaged_, true);
-    in_key_order_ = in_key_order_ && (first_.empty() || tap->key.compare(last_key_.data(), event) <= 0);
-    std::copy_n(event, shape.key_width, last_key_.begin());
+    if (in_key_order_ && !first_.empty())
+        in_key_order_ = tap->key.compare(rest_ ? last_key_.data() : &first_[first_.size() - shape.width()], event) <= 0;
     if (first_.size() < few * shape.width()) {
-        const pg::Within within(memory_);
-        first_.reserve(first_.size() + shape.width());
+        first_.insert(first_.end(), event, event + shape.width());
+        Cell* kept = &first_[first_.size() - shape.width()];
         for (size_t i = 0; i < shape.width(); i++)
-            first_.push_back(types[i].by_value || event[i].isnull ? event[i] : types[i].copy(event[i]));
+            if (!types[i].by_value && !kept[i].isnull) {
+                const pg::Within within(memory());
+                kept[i] = types[i].copy(kept[i]);
+            }
     } else {
+        last_key_.assign(event, event + shape.key_width);
         if (!rest_) {
-            const pg::Home home(memory_.get());
+            const pg::Home home(memory().get());
             const pg::Override owner(CurrentResourceOwner, TopTransactionResourceOwner);
             rest_.emplace(types);
         }
@@ -67,7 +81,6 @@ void EventLog::add(const std::shared_ptr<Tap>& tap, Cell* event)
         return !events->sealed && events->tap->capture.target == tap->capture.target;
     });
     if (part == parts_.rend()) {
-        const pg::Home home(TopTransactionContext);
         parts_.push_back(std::make_unique<Events>(tap, next_));
         part = parts_.rbegin();
     }
@@ -112,6 +125,15 @@ bool EventLog::is_void(int64_t ordinal) const
     const auto range =
         std::partition_point(voids_.begin(), voids_.end(), [&](const auto& other) { return other.second <= ordinal; });
     return range != voids_.end() && range->first <= ordinal;
+}
+
+void EventLog::clear()
+{
+    next_ = 0;
+    levels_ = decltype(levels_)();
+    voids_ = decltype(voids_)();
+    parts_.clear();
+    flushed_ = truncated_ = false;
 }
 
 void EventLog::commit(SubTransactionId ended, SubTransactionId parent)

@@ -21,6 +21,7 @@ struct EventShape {
     size_t width() const { return key_width + others; }
 
     static constexpr size_t others = 5;
+    static pg::Types types(const value::Key& key);
     static Cell place_cell(ItemPointerData place)
     {
         return cell(Int64GetDatum(int64{ItemPointerGetBlockNumber(&place)} << 16 | ItemPointerGetOffsetNumber(&place)));
@@ -52,18 +53,20 @@ public:
     const std::shared_ptr<Tap> tap;
     const EventShape shape;
     const int64_t start; // the ordinal of its first event
-    pg::Types types;
+    const pg::Types& types;
     bool sealed = false;
     SubTransactionId written_in = InvalidSubTransactionId;
 
 private:
-    pg::Arena memory_;
+    const pg::Arena& memory();
+
+    std::optional<pg::Arena> memory_; // once a value needs it
     std::vector<Cell> first_;
     std::optional<pg::Rows> rest_;
     size_t read_ = 0; // cells of first_
     bool damaged_ = false;
     bool in_key_order_ = false;
-    std::array<Cell, INDEX_MAX_KEYS> last_key_{}; // if so
+    std::vector<Cell> last_key_; // if so, and it is not in first_
 };
 
 // Those of all captures. It follows savepoints: what is rolled back to one is void, or unwritten again.
@@ -86,7 +89,8 @@ public:
     void note_truncate() { truncated_ = true; }
     bool has_truncated() const { return truncated_; }
 
-    // Neither allocates or raises.
+    // None of these allocates or raises.
+    void clear();
     void commit(SubTransactionId ended, SubTransactionId parent);
     void roll_back(SubTransactionId ended);
 

@@ -95,7 +95,7 @@ void on_transaction_event(XactEvent event, void* /*unused*/)
         pg::entry([] { flush_all(); });
     } else {
         const pg::Abandoning abandoning;
-        delete std::exchange(open_log, nullptr);
+        std::exchange(open_log, nullptr)->clear();
     }
 }
 
@@ -117,9 +117,9 @@ EventLog& event_log()
             RegisterXactCallback(on_transaction_event, nullptr);
             RegisterSubXactCallback(on_subtransaction_event, nullptr);
         });
-    if (open_log == nullptr)
-        open_log = new EventLog;
-    return *open_log;
+    // Never destroyed, since the server has shut down by then.
+    static auto* const log = new EventLog;
+    return *(open_log = log);
 }
 
 bool has_unwritten_events(Oid target)

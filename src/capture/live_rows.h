@@ -17,6 +17,7 @@ public:
     LiveRows(const EventLog& log, const std::vector<Events*>& parts);
 
     const Tap& tap() const { return *tap_; }
+    bool are_few() const { return !key_memory_; }
     // Valid until the next call. Null at the end.
     const Change* next();
 

@@ -95,7 +95,7 @@ public:
             settings.emplace(definition_.options);
         stream_->start(rows, at);
         const Reporter reporter(definition_, *shape_, changes);
-        pg::Progress progress(target_);
+        pg::Progress progress(target_, !rows.are_few());
 
         if (direct_) {
             const write::DirectWriter::Open open(*direct_);

@@ -1,6 +1,7 @@
 #include "capture/tap.h"
 
 #include "capture/arming.h"
+#include "capture/events.h"
 #include "capture/source_table.h"
 #include "capture/triggers.h"
 #include "value/expression.h"
@@ -85,6 +86,7 @@ void Tap::describe(const pg::Table& table)
     std::vector<size_t> parts(capture.key_width);
     std::iota(parts.begin(), parts.end(), 0);
     key = value::Key(columns, parts);
+    event_types = EventShape::types(key);
 
     const Oid unique = key_index(table, capture.source_key()).value();
     key_is_deferrable = !pg::OpenRelation(unique, AccessShareLock)->rd_index->indimmediate;

@@ -30,6 +30,7 @@ public:
     value::Key key; // at the start of a row of those
     std::optional<pg::IndexProbe> index;
     std::vector<size_t> index_order; // where such a row has each column of the index
+    pg::Types event_types;           // see EventShape
     bool key_is_deferrable = false;
     // Its values print, compare and hash the same under any settings, but for the usual ones of dates and floats.
     bool has_plain_types = false;

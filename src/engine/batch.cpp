@@ -105,37 +105,38 @@ void Batch::end_entry()
         entries_.pop_back();
 }
 
+void Batch::fetch_wanted(Extent extent)
+{
+    probes_.clear();
+    for (Entry* entry : wanted_) {
+        entry->stored.clear();
+        probes_.push_back(rows_[entry->key_row]);
+    }
+    lookup_.value().fetch(probes_, extent, [this](size_t probe, const Cell* version) {
+        wanted_[probe]->stored.push_back(rows_.add(version, shape_.width() + shape_.locator.width()));
+    });
+}
+
 // Most keys need only their last version, so a long history costs a run nothing.
 void Batch::fetch_versions()
 {
     if (!lookup_)
         return;
     const timeline::Rules& rules = policy_.rules();
-    const size_t width = shape_.width() + shape_.locator.width();
-    const auto fetch = [&](const std::vector<Entry*>& wanted, Extent extent) {
-        std::vector<const Cell*> probes;
-        for (Entry* entry : wanted) {
-            entry->stored.clear();
-            probes.push_back(rows_[entry->key_row]);
-        }
-        lookup_->fetch(probes, extent, [&](size_t probe, const Cell* version) {
-            wanted[probe]->stored.push_back(rows_.add(version, width));
-        });
-    };
-
-    std::vector<Entry*> wanted;
+    wanted_.clear();
     for (Entry& entry : entries_)
-        wanted.push_back(&entry);
+        wanted_.push_back(&entry);
     if (!timeline::touches_every_version(rules) && !lookup_->fetches_all_anyway()) {
-        fetch(wanted, Extent::Last);
-        wanted.clear();
+        fetch_wanted(Extent::Last);
+        wanted_.clear();
         for (Entry& entry : entries_)
             if (!entry.stored.empty() &&
                 (entry.needs_all_versions ||
                  timeline::whole_history_needed(rules, shape_.read_version(rows_[entry.stored[0]], 0), entry.earliest)))
-                wanted.push_back(&entry);
+                wanted_.push_back(&entry);
     }
-    fetch(wanted, Extent::All);
+    if (!wanted_.empty())
+        fetch_wanted(Extent::All);
 }
 
 const timeline::Landmarks* Batch::landmarks_of(int64_t scope)

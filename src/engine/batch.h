@@ -46,6 +46,7 @@ private:
     void read_inputs();
     void end_entry();
     void fetch_versions();
+    void fetch_wanted(Extent extent);
     void fetch_marks();
     void fetch_marks(const std::vector<Entry*>& wanted, bool from_last);
     bool is_retracted(int64_t run);
@@ -67,6 +68,8 @@ private:
     std::map<int64_t, bool> retracted_;                // by run
     std::vector<RowId> inputs_;
     std::vector<Entry> entries_;
+    std::vector<Entry*> wanted_; // those whose versions are being fetched, and a probe for each
+    std::vector<const Cell*> probes_;
     const Cell* waiting_ = nullptr;
     bool started_ = false;
 };

@@ -12,11 +12,18 @@ enum class Phase : uint8_t { ReadingTarget = 1, ReadingSource, Comparing, Writin
 
 class Progress : Pinned {
 public:
-    explicit Progress(Oid target) : target_(target) {}
-    ~Progress() { pgstat_progress_end_command(); }
+    // Work that is over before anyone could look need not be `shown`.
+    explicit Progress(Oid target, bool shown = true) : target_(target), is_shown_(shown) {}
+    ~Progress()
+    {
+        if (is_shown_)
+            pgstat_progress_end_command();
+    }
 
     void begin(Phase phase, double rows_expected = 0)
     {
+        if (!is_shown_)
+            return;
         // DDL in between, such as CREATE INDEX, takes the slots over.
         pgstat_progress_start_command(PROGRESS_COMMAND_COPY, target_);
         pgstat_progress_update_param(phase_slot, static_cast<int64>(phase));
@@ -28,7 +35,7 @@ public:
     void advance(int64_t rows = 1)
     {
         done_ += rows;
-        if (done_ < step || done_ - shown_ >= step)
+        if (is_shown_ && (done_ < step || done_ - shown_ >= step))
             pgstat_progress_update_param(done_slot, shown_ = done_);
     }
 
@@ -41,6 +48,7 @@ private:
     static constexpr int64_t step = 1024;
 
     Oid target_;
+    bool is_shown_;
     int64_t done_ = 0;
     int64_t shown_ = 0;
 };
