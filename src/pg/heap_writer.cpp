@@ -1,5 +1,6 @@
 #include "pg/heap_writer.h"
 
+#include "pg/wal.h"
 #include "pg/walker.h"
 
 namespace scd2::pg {
@@ -185,11 +186,13 @@ void HeapWriter::add_entry(size_t index, TupleTableSlot* row, bool may_be_duplic
     // The old entries are left to vacuum: a row is closed only once, so a search for them would find few.
     index_insert(result_->ri_IndexRelationDescs[index], values.data(), nulls.data(), &row->tts_tid, table(),
                  info->ii_Unique && may_be_duplicate ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO, false, info);
+    hand_over_wal();
 }
 
 TupleTableSlot* HeapWriter::begin_update(ItemPointer place)
 {
     call([&] {
+        hand_over_wal();
         fetch(place);
         slot_getallattrs(old_);
         ExecClearTuple(new_);
@@ -230,6 +233,7 @@ bool HeapWriter::remove(ItemPointer place)
     return call([&] {
         CHECK_FOR_INTERRUPTS();
         CheckCmdReplicaIdentity(table(), CMD_DELETE);
+        hand_over_wal();
         fetch(place);
         TM_FailureData failure;
         return table_tuple_delete(table(), place, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot, true,

@@ -2,6 +2,7 @@
 
 #include "pg/audit.h"
 #include "pg/spi.h"
+#include "pg/wal.h"
 
 namespace scd2::write {
 
@@ -98,6 +99,7 @@ void BulkLoad::flush()
         CHECK_FOR_INTERRUPTS();
         table_multi_insert(relation_.get(), slots_.data(), waiting_, GetCurrentCommandId(true), TABLE_INSERT_SKIP_FSM,
                            state_);
+        pg::hand_over_wal();
         for (int i = 0; i < waiting_; i++)
             ExecClearTuple(slots_[i]);
     });
