@@ -23,7 +23,7 @@ public:
 
     Fault of_source() const
     {
-        for (const Oid table : family_of(source_.oid))
+        for (const Oid table : pg::family_of(source_.oid))
             if (Fault fault = of_member(table))
                 return fault;
         if (!source_.is_local() || !target_.is_local())
@@ -60,7 +60,7 @@ public:
         if (definition_.options->capture != definition::Timing::Commit)
             return std::nullopt;
         for (const Oid table : {target_.oid, definition_.state.of_target().main})
-            for (const Oid member : family_of(table))
+            for (const Oid member : pg::family_of(table))
                 if (const std::optional<std::string> name = deferrable_trigger(member))
                     return unsupported("Table " + pg::table_label(member) + " has the deferrable constraint " +
                                            pg::quoted(*name) + ", which cannot be checked so late in a commit.",

@@ -6,14 +6,6 @@ namespace scd2::capture {
 
 namespace {
 
-std::vector<Oid> oids_of(const List* list)
-{
-    std::vector<Oid> oids(list_length(list));
-    for (int i = 0; i < list_length(list); i++)
-        oids[i] = list_nth_oid(list, i);
-    return oids;
-}
-
 bool has_default_equality(const pg::Table& table, const pg::Index& index)
 {
     const pg::OpenRelation tree(index.oid, AccessShareLock);
@@ -33,15 +25,9 @@ bool table_exists(Oid table)
     return pg::kind_of(table) != '\0';
 }
 
-std::vector<Oid> family_of(Oid table)
-{
-    return table_exists(table) ? oids_of(pg::call([&] { return find_all_inheritors(table, NoLock, nullptr); }))
-                               : std::vector<Oid>();
-}
-
 std::vector<Oid> leaves_of(Oid table)
 {
-    std::vector<Oid> tables = family_of(table);
+    std::vector<Oid> tables = pg::family_of(table);
     tables.erase(
         std::remove_if(tables.begin(), tables.end(), [](Oid oid) { return pg::kind_of(oid) != RELKIND_RELATION; }),
         tables.end());
@@ -58,11 +44,8 @@ bool is_within(Oid table, Oid root)
 
 void lock_family(Oid table, LOCKMODE mode)
 {
-    pg::call([&] {
-        LockRelationOid(table, mode);
-        if (get_rel_relkind(table) != '\0')
-            find_all_inheritors(table, mode, nullptr);
-    });
+    pg::call([&] { LockRelationOid(table, mode); });
+    pg::family_of(table, mode);
 }
 
 void hold_writers(Oid source)

@@ -8,9 +8,7 @@ namespace scd2::capture {
 
 bool table_exists(Oid table);
 
-// The table and all below it. Takes no lock.
-std::vector<Oid> family_of(Oid table);
-// Those of them that hold rows.
+// The tables in its family that hold rows. Takes no lock.
 std::vector<Oid> leaves_of(Oid table);
 // Whether `table` is `root` or a partition at any depth below it.
 bool is_within(Oid table, Oid root);

@@ -93,7 +93,7 @@ bool awaits_restored_rows(const store::Capture& capture, Oid leaf)
 bool has_triggers(const store::Capture& capture, bool replicated)
 {
     const std::vector<Oid> leaves = leaves_of(capture.source);
-    const std::vector<Oid> family = family_of(capture.source);
+    const std::vector<Oid> family = pg::family_of(capture.source);
     const auto count = [&](const std::vector<Oid>& tables, bool for_rows) {
         std::vector<Cell> cells;
         for (const Oid table : tables)

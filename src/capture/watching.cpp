@@ -11,7 +11,7 @@ namespace scd2::capture {
 bool is_related(Oid a, Oid b)
 {
     const auto is_under = [](Oid table, Oid root) {
-        const std::vector<Oid> family = family_of(root);
+        const std::vector<Oid> family = pg::family_of(root);
         return std::count(family.begin(), family.end(), table) > 0;
     };
     return OidIsValid(a) && OidIsValid(b) && (is_within(a, b) || is_under(b, a));

@@ -40,6 +40,9 @@ Baseline::Baseline(const definition::Definition& definition, const definition::S
     // A time or a scope can change how many rows there are, and so which plan is best.
     if (!as_of && scopes.given() == nullptr)
         statement_->kept_in(shape.plans());
+    // The planner can leave out the partitions of other scopes.
+    if (scopes.given() == nullptr)
+        partitions_ = PartitionScan::of(definition.target, *statement_);
 }
 
 std::string Baseline::sql(const definition::Definition& definition, std::optional<timeline::Instant> as_of)
@@ -70,7 +73,7 @@ std::string Baseline::sql(const definition::Definition& definition, std::optiona
 
 double Baseline::expected_rows()
 {
-    return statement_->plan()->planTree->plan_rows;
+    return partitions_ ? partitions_->expected_rows() : statement_->plan()->planTree->plan_rows;
 }
 
 bool Baseline::digest_of(const Datum* values, const bool* nulls, value::Digest& digest)
@@ -103,13 +106,19 @@ void Baseline::read(Join& join, pg::Progress& progress)
         join.expect(expected_rows());
     const pg::Arena row_memory;
     const pg::Within within(row_memory);
-    statement_->run([&](TupleTableSlot* slot) {
-        if (slot->tts_nvalid < slot->tts_tupleDescriptor->natts)
-            pg::call([&] { slot_getallattrs(slot); });
-        take(slot->tts_values, slot->tts_isnull, join);
+    const auto visit = [&](const Datum* values, const bool* nulls) {
+        take(values, nulls, join);
         row_memory.reset();
         progress.advance();
-    });
+    };
+    if (partitions_)
+        partitions_->run(visit);
+    else
+        statement_->run([&](TupleTableSlot* slot) {
+            if (slot->tts_nvalid < slot->tts_tupleDescriptor->natts)
+                pg::call([&] { slot_getallattrs(slot); });
+            visit(slot->tts_values, slot->tts_isnull);
+        });
     join.seal(count_);
 }
 

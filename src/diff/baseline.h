@@ -5,6 +5,7 @@
 #include "diff/candidates.h"
 #include "diff/join.h"
 #include "diff/key_spool.h"
+#include "diff/partition_scan.h"
 #include "pg/progress.h"
 
 namespace scd2::diff {
@@ -52,6 +53,7 @@ private:
     std::optional<size_t> covers_column_;
     value::Digester digester_;
     std::optional<pg::Statement> statement_;
+    std::unique_ptr<PartitionScan> partitions_; // in its place
     KeySpool keys_;
     uint64_t count_ = 0;
 };

@@ -1,7 +1,6 @@
 #include "engine/write_check.h"
 
 #include "engine/lookup.h"
-#include "pg/spi.h"
 #include "write/revisions.h"
 
 namespace scd2::engine {
@@ -19,6 +18,15 @@ pg::Types types_with_tag(const definition::Shape& shape)
     return types;
 }
 
+bool has_trigger_of_user(Oid table)
+{
+    const pg::OpenRelation relation(table, NoLock);
+    const TriggerDesc* all = relation->trigdesc;
+    return all != nullptr && std::any_of(all->triggers, all->triggers + all->numtriggers, [](const Trigger& trigger) {
+               return !trigger.tgisinternal && !write::is_revision_trigger(trigger);
+           });
+}
+
 } // namespace
 
 // A reload keeps no history, and has no index to find its rows by.
@@ -27,20 +35,11 @@ bool WriteCheck::is_needed(const definition::Definition& definition)
     const pg::Table& table = definition.target;
     if (definition.mode() == definition::Mode::Reload)
         return false;
-    const pg::OpenRelation relation(table.oid, NoLock);
-    if (relation->rd_rel->relhasrules)
+    if (pg::OpenRelation(table.oid, NoLock)->rd_rel->relhasrules)
         return true;
-    if (table.has_children)
-        return !pg::fixed_query(
-                    "WITH RECURSIVE family (oid) AS (SELECT $1::oid UNION SELECT inhrelid FROM pg_inherits, family "
-                    "WHERE inhparent = oid) SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgrelid IN (TABLE "
-                    "family) LIMIT 1",
-                    {pg::table_parameter(table.oid)})
-                    .empty();
-    const TriggerDesc* all = relation->trigdesc;
-    return all != nullptr && std::any_of(all->triggers, all->triggers + all->numtriggers, [](const Trigger& trigger) {
-               return !trigger.tgisinternal && !write::is_revision_trigger(trigger);
-           });
+    const std::vector<Oid> family =
+        table.has_children ? pg::family_of(table.oid, AccessShareLock) : std::vector{table.oid};
+    return std::any_of(family.begin(), family.end(), has_trigger_of_user);
 }
 
 WriteCheck::WriteCheck(const definition::Definition& definition, const definition::Shape& shape)

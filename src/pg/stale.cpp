@@ -70,13 +70,10 @@ KnownPartitions::KnownPartitions(const Table& table) : table_(table), known_(rea
 
 std::set<Oid> KnownPartitions::read() const
 {
-    std::set<Oid> found;
     if (!table_.exists() || table_.kind != RELKIND_PARTITIONED_TABLE)
-        return found;
-    const List* family = call([&] { return find_all_inheritors(table_.oid, AccessShareLock, nullptr); });
-    for (int i = 0; i < list_length(family); i++)
-        found.insert(list_nth_oid(family, i));
-    return found;
+        return {};
+    const std::vector<Oid> family = family_of(table_.oid, AccessShareLock);
+    return {family.begin(), family.end()};
 }
 
 void KnownPartitions::refuse_if_rows_joined() const

@@ -62,10 +62,9 @@ Table Table::read(Oid oid)
 
 BlockNumber Table::blocks() const
 {
-    const List* family = has_children ? call([&] { return find_all_inheritors(oid, AccessShareLock, nullptr); }) : NIL;
     uint64_t sum = 0;
-    for (int i = 0; i < std::max(1, list_length(family)); i++) {
-        const OpenRelation relation(family != NIL ? list_nth_oid(family, i) : oid, NoLock);
+    for (const Oid member : has_children ? family_of(oid, AccessShareLock) : std::vector{oid}) {
+        const OpenRelation relation(member, NoLock);
         if (RELKIND_HAS_STORAGE(relation->rd_rel->relkind))
             sum += call([&] { return RelationGetNumberOfBlocks(relation.get()); });
     }
@@ -193,6 +192,15 @@ std::string table_label(Oid table)
         return RelationIsVisible(table) ? name
                                         : psprintf("%s.%s", get_namespace_name_or_temp(get_rel_namespace(table)), name);
     }));
+}
+
+std::vector<Oid> family_of(Oid table, LOCKMODE mode)
+{
+    const List* family = kind_of(table) != '\0' ? call([&] { return find_all_inheritors(table, mode, nullptr); }) : NIL;
+    std::vector<Oid> oids(list_length(family));
+    for (int i = 0; i < list_length(family); i++)
+        oids[i] = list_nth_oid(family, i);
+    return oids;
 }
 
 bool has_right(Oid table, AclMode right)

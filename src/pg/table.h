@@ -94,6 +94,9 @@ Table planned_table(RangeVar* name);
 // For SQL. Takes no lock, and gives "" for a table that is gone.
 std::string qualified_name(Oid table);
 
+// The table, and then all below it, which get the lock. Empty if the table is gone.
+std::vector<Oid> family_of(Oid table, LOCKMODE mode = NoLock);
+
 // The tables and views that some rewritten queries name.
 std::vector<Oid> tables_of(List* queries);
 

@@ -1,5 +1,7 @@
 #include "target/hold.h"
 
+#include "pg/table.h"
+
 namespace scd2::target {
 
 namespace {
@@ -41,9 +43,9 @@ void take_hold(Oid table, Hold hold)
 
     if (!pg::call([&] { return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table)) && has_subclass(table); }))
         return;
-    const List* family = pg::call([&] { return find_all_inheritors(table, AccessShareLock, nullptr); });
-    for (int i = 1; hold.level != Hold::Nothing && i < list_length(family); i++)
-        lock_rows(list_nth_oid(family, i), hold.level, true);
+    const std::vector<Oid> family = pg::family_of(table, AccessShareLock);
+    for (size_t i = 1; hold.level != Hold::Nothing && i < family.size(); i++)
+        lock_rows(family[i], hold.level, true);
 }
 
 bool may_hold_scope(Oid table, int64_t scope)
