@@ -132,8 +132,9 @@ std::string Locator::identify(const Cell* place) const
 {
     if (!table_.is_local())
         return pg::from_text(place[key_.size()].value);
-    return std::string(DatumGetPointer(place[1].value), sizeof(ItemPointerData)) +
-           std::to_string(DatumGetObjectId(place[0].value));
+    const Oid table = DatumGetObjectId(place[0].value);
+    return std::string(DatumGetPointer(place[1].value), sizeof(ItemPointerData))
+        .append(reinterpret_cast<const char*>(&table), sizeof table);
 }
 
 } // namespace scd2::definition

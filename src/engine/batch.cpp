@@ -285,6 +285,10 @@ void Batch::take_tidied_values(const Entry& entry, timeline::Key& key) const
 
 timeline::Policy::Verdict Batch::describe(const Entry& entry, timeline::Key& key)
 {
+    // The versions of a partitioned table lie in another order than their keys.
+    if (const Entry* next = &entry + 1; next != entries_.data() + entries_.size() && !next->stored.empty())
+        for (size_t i = 0; i < shape_.width(); i += PG_CACHE_LINE_SIZE / 2 / sizeof(Cell))
+            __builtin_prefetch(rows_[next->stored[0]] + i);
     describe_inputs(entry, key);
     rows_.versions_of(entry.stored, key.versions);
     if (definition_.state.of_target().tidied && policy_.rules().duration == timeline::Duration::UntilNext)

@@ -1,7 +1,8 @@
 #include "operate/undo.h"
 
-#include "capture/calls.h"
+#include <unordered_set>
 
+#include "capture/calls.h"
 #include "definition/soundness.h"
 #include "engine/engine.h"
 #include "operate/removal.h"
@@ -57,17 +58,19 @@ public:
     {
         if (page_.kind == JournalPage::Kind::Filled)
             return empty_table();
-        const bool deleted = page_.kind == JournalPage::Kind::Deleted;
-        pg::Rows rows(deleted ? pg::types_of(restored_) : shape_.locator.types(restored_));
-        read(rows, deleted);
-        if (deleted)
-            write::insert_rows(table_, restored_, rows);
-        else if (page_.kind == JournalPage::Kind::Updated)
-            update(rows);
+        if (page_.kind == JournalPage::Kind::Deleted) {
+            pg::Rows rows(pg::types_of(restored_));
+            read(false, [&](const Cell* row) { rows.add(row); });
+            return write::insert_rows(table_, restored_, rows);
+        }
+        write::PlacedRows rows(shape_.locator, restored_);
+        read(true, [&](const Cell* row) { rows.add(row); });
+        if (page_.kind == JournalPage::Kind::Updated)
+            write::update_placed(shape_, undoing_.direct.get(), restored_, rows);
         else if (undoing_.direct)
             undoing_.direct->remove_all(rows);
         else
-            remove_versions(shape_.locator, rows, verb);
+            remove_versions(shape_.locator, rows.for_statement(), verb);
     }
 
 private:
@@ -75,28 +78,35 @@ private:
 
     Cell text(size_t row, size_t column) const { return page_.cells[row * page_.columns.size() + column]; }
 
-    void update(pg::Rows& rows) const
+    // Row after row has the same times and flags, and reading a time is slow.
+    std::vector<Cell> values_of(size_t column, const value::Traits& traits) const
     {
-        std::vector<size_t> in_shape;
-        for (const pg::Column& column : restored_)
-            if (const auto position = shape_.find(column.name))
-                in_shape.push_back(*position);
-        if (undoing_.direct && in_shape.size() == restored_.size() && undoing_.direct->can_update(in_shape))
-            undoing_.direct->update_all(in_shape, rows);
-        else
-            write::update_rows(shape_.locator, restored_, rows);
-    }
-
-    void read(pg::Rows& rows, bool deleted)
-    {
-        const definition::PinnedSettings settings(definition_.options);
-        const std::vector<Place> places = deleted ? std::vector<Place>(count_) : locate();
+        std::vector<Cell> values(count_);
         for (size_t row = 0; row < count_; row++) {
             pg::check_interrupts();
-            std::vector<Cell> values = places[row];
-            for (size_t i = 0; i < restored_.size(); i++)
-                values.push_back(traits_[i].from_text(text(row, positions_[i])));
-            rows.add(values.data());
+            const Cell now = text(row, column);
+            const Cell last = row > 0 ? text(row - 1, column) : null_cell;
+            const bool repeats = !now.isnull && !last.isnull && datumIsEqual(now.value, last.value, false, -1);
+            values[row] = repeats ? values[row - 1] : traits.from_text(now);
+        }
+        return values;
+    }
+
+    // Gives the restored values of each row, after its place if `placed`.
+    void read(bool placed, const std::function<void(const Cell*)>& visit) const
+    {
+        const definition::PinnedSettings settings(definition_.options);
+        const std::vector<Place> rows = placed ? locate() : std::vector<Place>(count_);
+        std::vector<std::vector<Cell>> columns(restored_.size());
+        for (size_t i = 0; i < restored_.size(); i++)
+            columns[i] = values_of(positions_[i], traits_[i]);
+        std::vector<Cell> values;
+        for (size_t row = 0; row < count_; row++) {
+            pg::check_interrupts();
+            values = rows[row];
+            for (const std::vector<Cell>& column : columns)
+                values.push_back(column[row]);
+            visit(values.data());
         }
     }
 
@@ -108,8 +118,9 @@ private:
         for (size_t i = 0; i < page_.identifying; i++)
             if (const auto position = shape_.find(page_.columns[i])) {
                 identity.push_back(*position);
+                const std::vector<Cell> values = values_of(i, shape_.traits[*position]);
                 for (size_t row = 0; row < count_; row++)
-                    wanted[row][*position] = shape_.traits[*position].from_text(text(row, i));
+                    wanted[row][*position] = values[row];
             }
         for (std::vector<Cell>& row : wanted)
             shape_.compute_start(row.data());
@@ -123,7 +134,7 @@ private:
                 found[row].emplace_back(stored + shape_.width(), stored + shape_.width() + shape_.locator.width());
         });
 
-        std::set<std::string> taken;
+        std::unordered_set<std::string> taken(count_);
         std::vector<Place> places;
         for (size_t row = 0; row < count_; row++) {
             const auto free = std::find_if(found[row].rbegin(), found[row].rend(), [&](const Place& place) {
@@ -133,7 +144,7 @@ private:
                 refuse_changed("A version of key " + shape_.key.show(wanted[row].data()) +
                                " is not as the run left it. An edit causes that, and so does a change of type "
                                "that gave a column other values.");
-            places.push_back(*free);
+            places.push_back(std::move(*free));
             if (undoing_.keys != nullptr)
                 undoing_.keys->add(shape_.key.parts(wanted[row].data()).data());
         }

@@ -44,6 +44,17 @@ bool runs_other_code(Node* expression)
     return call([&] { return holds_other_code(expression, nullptr); });
 }
 
+bool has_publications()
+{
+    const OpenRelation catalog(PublicationRelationId, AccessShareLock);
+    return call([&] {
+        SysScanDesc scan = systable_beginscan(catalog.get(), InvalidOid, false, nullptr, 0, nullptr);
+        const bool found = systable_getnext(scan) != nullptr;
+        systable_endscan(scan);
+        return found;
+    });
+}
+
 bool HeapWriter::can_write(Relation table)
 {
     const auto* form = table->rd_rel;
@@ -61,7 +72,8 @@ bool HeapWriter::can_write(Relation table)
     });
 }
 
-HeapWriter::HeapWriter(Relation table, EState* state) : oid_(RelationGetRelid(table)), state_(state)
+HeapWriter::HeapWriter(Relation table, EState* state, bool may_be_published)
+    : oid_(RelationGetRelid(table)), state_(state), may_be_published_(may_be_published)
 {
     call([&] {
         result_ = makeNode(ResultRelInfo);
@@ -109,7 +121,8 @@ void HeapWriter::close()
 TupleTableSlot* HeapWriter::keep_row(CmdType command, MemoryContext memory) const
 {
     ExecStoreVirtualTuple(new_);
-    CheckCmdReplicaIdentity(table(), command);
+    if (may_be_published_)
+        CheckCmdReplicaIdentity(table(), command);
     if (table()->rd_att->constr != nullptr)
         ExecConstraints(result_, new_, state_);
     MemoryContext outer = MemoryContextSwitchTo(memory);
@@ -232,7 +245,8 @@ bool HeapWriter::remove(ItemPointer place)
     vacated_ = 0;
     return call([&] {
         CHECK_FOR_INTERRUPTS();
-        CheckCmdReplicaIdentity(table(), CMD_DELETE);
+        if (may_be_published_)
+            CheckCmdReplicaIdentity(table(), CMD_DELETE);
         hand_over_wal();
         fetch(place);
         TM_FailureData failure;

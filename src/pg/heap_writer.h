@@ -8,13 +8,17 @@ namespace scd2::pg {
 // Whether an expression holds more than scd2 itself writes in indexes and defaults, and so could call a user's code.
 bool runs_other_code(Node* expression);
 
+// Whether the database has any. To ask that of each of many partitions costs more.
+bool has_publications();
+
 // It lives in the memory context that is current at construction. The caller has locked the table.
 class HeapWriter : Pinned {
 public:
     // Its triggers aside.
     static bool can_write(Relation table);
 
-    HeapWriter(Relation table, EState* state);
+    // Unless `may_be_published`, it does not check that updates and deletes have a replica identity.
+    HeapWriter(Relation table, EState* state, bool may_be_published = true);
 
     // All else is called between these two. After an error, the abort closes the table.
     void open();
@@ -59,6 +63,7 @@ private:
 
     Oid oid_;
     EState* state_;
+    bool may_be_published_;
     ResultRelInfo* result_ = nullptr;
     std::vector<Oid> indexes_;
     TupleTableSlot* old_ = nullptr;

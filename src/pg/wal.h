@@ -9,10 +9,13 @@ namespace scd2::pg {
 // and then stops to write and sync them itself. The call is the one that an asynchronous commit makes.
 inline void hand_over_wal()
 {
-    constexpr XLogRecPtr step = 1 << 20;
-    static XLogRecPtr handed_over = 0;
-    if (XactLastRecEnd >= handed_over + step)
-        XLogSetAsyncXactLSN(handed_over = XactLastRecEnd);
+    constexpr XLogRecPtr step = 1 << 18;
+    static XLogRecPtr looked_at = 0;
+    if (XactLastRecEnd < looked_at + step)
+        return;
+    looked_at = XactLastRecEnd;
+    if (XactLastRecEnd >= GetXLogWriteRecPtr() + static_cast<XLogRecPtr>(XLOGbuffers) * XLOG_BLCKSZ / 2)
+        XLogSetAsyncXactLSN(XactLastRecEnd);
 }
 
 } // namespace scd2::pg

@@ -2,6 +2,7 @@
 
 #include "write/conflicts.h"
 #include "write/revisions.h"
+#include "write/statements.h"
 
 namespace scd2::write {
 
@@ -103,7 +104,7 @@ std::unique_ptr<DirectWriter> DirectWriter::of(const definition::Definition& def
 DirectWriter::DirectWriter(const definition::Definition& definition, const definition::Shape& shape,
                            pg::Partitions partitions, const std::vector<Node*>& defaults)
     : shape_(shape), table_(definition.target.oid), partitions_(std::move(partitions)),
-      leaves_(partitions_.leaves().size())
+      may_be_published_(partitions_.is_plain() || pg::has_publications()), leaves_(partitions_.leaves().size())
 {
     const pg::OpenRelation relation(table_, NoLock);
     const TriggerDesc* triggers = pg::call([&] {
@@ -150,7 +151,8 @@ DirectWriter::Leaf& DirectWriter::open_leaf(size_t index)
         const pg::Within within(context_);
         const pg::OpenRelation table(table_, NoLock);
         const pg::OpenRelation relation(partitions_.leaves()[index], NoLock);
-        leaf = {std::make_unique<pg::HeapWriter>(relation.get(), state_), pg::places_in(relation.get(), table.get())};
+        leaf = {std::make_unique<pg::HeapWriter>(relation.get(), state_, may_be_published_),
+                pg::places_in(relation.get(), table.get())};
     }
     if (leaf.heap->table() == nullptr) {
         leaf.heap->open();
@@ -289,40 +291,43 @@ void DirectWriter::finish()
     unindexed_.reset();
 }
 
-void DirectWriter::write_all(pg::Rows& rows, const pg::Types& types, bool in_order,
-                             const std::function<void(const Cell*)>& write)
+void DirectWriter::write_all(PlacedRows& rows, const std::function<void(const Cell*)>& write)
 {
-    std::optional<pg::SortedRows> sorted;
-    if (!in_order) {
-        sorted.emplace(types, partitions_.is_plain() ? std::vector<size_t>{1} : std::vector<size_t>{0, 1},
-                       pg::work_mem_share(4));
-        while (const Cell* row = rows.next())
-            sorted->add(row);
-    }
     {
         const Open open(*this);
-        while (const Cell* row = sorted ? sorted->next() : rows.next())
+        while (const Cell* row = rows.next())
             write(row);
         flush();
     }
     pg::call([] { CommandCounterIncrement(); });
 }
 
-void DirectWriter::update_all(const std::vector<size_t>& positions, pg::Rows& rows, bool in_order_of_places)
+void DirectWriter::update_all(const std::vector<size_t>& positions, PlacedRows& rows)
 {
     if (!positions.empty())
-        write_all(rows, shape_.locator.types(shape_.pick(positions)), in_order_of_places,
-                  [&](const Cell* row) { update(positions, row); });
+        write_all(rows, [&](const Cell* row) { update(positions, row); });
 }
 
-void DirectWriter::remove_all(pg::Rows& places)
+void DirectWriter::remove_all(PlacedRows& places)
 {
-    write_all(places, shape_.locator.types(), false, [&](const Cell* place) {
+    write_all(places, [&](const Cell* place) {
         const Leaf& leaf = leaf_of(place);
         if (!leaf.heap->remove(tid_in(place[1])))
             pg::call([&] { raise_conflict(leaf.heap->table()); });
         end_row(leaf, TRIGGER_EVENT_DELETE);
     });
+}
+
+void update_placed(const definition::Shape& shape, DirectWriter* direct, const pg::Columns& columns, PlacedRows& rows)
+{
+    std::vector<size_t> positions;
+    for (const pg::Column& column : columns)
+        if (const auto position = shape.find(column.name))
+            positions.push_back(*position);
+    if (direct != nullptr && positions.size() == columns.size() && direct->can_update(positions))
+        direct->update_all(positions, rows);
+    else
+        update_rows(shape.locator, columns, rows.for_statement(), shape.plans());
 }
 
 } // namespace scd2::write

@@ -4,6 +4,7 @@
 #include "definition/shape.h"
 #include "pg/heap_writer.h"
 #include "pg/partitions.h"
+#include "write/placed_rows.h"
 
 namespace scd2::write {
 
@@ -43,9 +44,9 @@ public:
                               std::optional<int64_t> rank = std::nullopt);
     void finish();
 
-    // These two need no Open, and later statements see what they have done. They visit each page of the table once.
-    void update_all(const std::vector<size_t>& positions, pg::Rows& rows, bool in_order_of_places = false);
-    void remove_all(pg::Rows& places);
+    // These two need no Open, and later statements see what they have done.
+    void update_all(const std::vector<size_t>& positions, PlacedRows& rows);
+    void remove_all(PlacedRows& places);
 
 private:
     struct Leaf {
@@ -67,12 +68,12 @@ private:
     void count_queued(const TupleTableSlot* row);
     void flush();
     void end_row(const Leaf& leaf, TriggerEvent event);
-    void write_all(pg::Rows& rows, const pg::Types& types, bool in_order,
-                   const std::function<void(const Cell*)>& write);
+    void write_all(PlacedRows& rows, const std::function<void(const Cell*)>& write);
 
     const definition::Shape& shape_;
     Oid table_;
     pg::Partitions partitions_;
+    bool may_be_published_;
     MemoryContext context_ = CurrentMemoryContext;
     EState* state_ = nullptr;
     std::vector<int> places_;                          // in a row of the table, of each position in the shape
@@ -90,5 +91,8 @@ private:
     std::vector<Ranked> ranked_;              // the queued rows that have a rank
     std::optional<pg::SortedRows> unindexed_; // the written ones: a rank, a leaf and a place
 };
+
+// Gives rows new values in these columns: through `direct` if that is given and can, and otherwise by a statement.
+void update_placed(const definition::Shape& shape, DirectWriter* direct, const pg::Columns& columns, PlacedRows& rows);
 
 } // namespace scd2::write

@@ -48,13 +48,8 @@ void Edits::update(int32_t step, const std::vector<size_t>& positions, const Cel
         return direct_->update(positions, row_.data());
     std::unique_ptr<Updates>& updates = updates_[step];
     if (!updates)
-        updates.reset(new Updates{positions, pg::Rows(shape_.locator.types(shape_.pick(positions)))});
+        updates.reset(new Updates{shape_.pick(positions), PlacedRows(shape_.locator, shape_.pick(positions))});
     updates->rows.add(row_.data());
-    if (definition_.target.is_local()) {
-        auto* tid = reinterpret_cast<ItemPointer>(DatumGetPointer(row_[1].value));
-        const std::pair page(DatumGetObjectId(row_[0].value), ItemPointerGetBlockNumber(tid));
-        updates->in_order &= std::exchange(updates->last_page, page) <= page;
-    }
     if (journal_)
         journal_->updated(step, positions, stored, after);
     count_++;
@@ -128,14 +123,6 @@ std::unique_ptr<DirectWriter> Edits::direct_writer() const
                : nullptr;
 }
 
-void Edits::write_updates(Updates& updates, DirectWriter* direct)
-{
-    if (direct != nullptr && direct->can_update(updates.positions))
-        direct->update_all(updates.positions, updates.rows, updates.in_order);
-    else
-        update_rows(shape_.locator, shape_.pick(updates.positions), updates.rows, shape_.plans());
-}
-
 void Edits::insert_directly(DirectWriter& direct, pg::Progress& progress)
 {
     const std::vector<size_t>& positions = maker_.made();
@@ -189,7 +176,7 @@ void Edits::write(pg::Progress& progress)
     progress.advance(removals_ ? removals_->size() : 0);
     const std::unique_ptr<DirectWriter> direct = direct_writer();
     for (auto& [step, updates] : updates_) {
-        write_updates(*updates, direct.get());
+        update_placed(shape_, direct.get(), updates->columns, updates->rows);
         progress.advance(updates->rows.size());
         updates.reset();
     }

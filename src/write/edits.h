@@ -43,17 +43,14 @@ public:
 private:
     bool fills_table() const { return contents_ != Contents::Rows; }
     struct Updates {
-        const std::vector<size_t>& positions;
-        pg::Rows rows;
-        std::pair<Oid, BlockNumber> last_page{};
-        bool in_order = true; // of their places
+        pg::Columns columns;
+        PlacedRows rows;
     };
 
     void update(int32_t step, const std::vector<size_t>& positions, const Cell* stored, const Cell* after);
     void queue_insert(bool had_current, const Cell* row);
     void write_removals();
     std::unique_ptr<DirectWriter> direct_writer() const;
-    void write_updates(Updates& updates, DirectWriter* direct);
     void insert_directly(DirectWriter& direct, pg::Progress& progress);
     void insert_by_sql(pg::Progress& progress);
 
