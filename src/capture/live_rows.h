@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/events.h"
+#include "pg/sorted_rows.h"
 
 namespace scd2::capture {
 

@@ -1,6 +1,7 @@
 // Sets of keys: to be read in order, looked up in a table, or stored in pages.
 #pragma once
 
+#include "pg/sorted_rows.h"
 #include "pg/statement.h"
 #include "store/combining.h"
 #include "value/key.h"

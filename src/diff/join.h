@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diff/key_hint.h"
-#include "pg/rows.h"
+#include "pg/sorted_rows.h"
 #include "pg/spool.h"
 
 namespace scd2::diff {

@@ -283,12 +283,24 @@ void Batch::take_tidied_values(const Entry& entry, timeline::Key& key) const
     }
 }
 
+// The versions of a partitioned table lie in another order than their keys. Unless it is inlined first, GCC takes this
+// for a function with no effect, and drops its calls.
+[[gnu::always_inline]] inline void Batch::prefetch_after(const Entry& entry) const
+{
+    const auto version = [&](size_t steps) {
+        const size_t at = &entry - entries_.data() + steps;
+        return at < entries_.size() && !entries_[at].stored.empty() ? rows_[entries_[at].stored[0]] : nullptr;
+    };
+    if (const Cell* row = version(2))
+        for (size_t i = 0; i < shape_.width() + shape_.locator.width(); i += pg::cells_in_line)
+            __builtin_prefetch(row + i);
+    if (const Cell* row = definition_.target.is_local() ? version(1) : nullptr)
+        __builtin_prefetch(DatumGetPointer(row[shape_.width() + 1].value));
+}
+
 timeline::Policy::Verdict Batch::describe(const Entry& entry, timeline::Key& key)
 {
-    // The versions of a partitioned table lie in another order than their keys.
-    if (const Entry* next = &entry + 1; next != entries_.data() + entries_.size() && !next->stored.empty())
-        for (size_t i = 0; i < shape_.width(); i += PG_CACHE_LINE_SIZE / 2 / sizeof(Cell))
-            __builtin_prefetch(rows_[next->stored[0]] + i);
+    prefetch_after(entry);
     describe_inputs(entry, key);
     rows_.versions_of(entry.stored, key.versions);
     if (definition_.state.of_target().tidied && policy_.rules().duration == timeline::Duration::UntilNext)

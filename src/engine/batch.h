@@ -52,6 +52,7 @@ private:
     bool is_retracted(int64_t run);
     bool is_in_sequence(const Entry& entry);
     const timeline::Landmarks* landmarks_of(int64_t scope);
+    void prefetch_after(const Entry& entry) const;
     void describe_inputs(const Entry& entry, timeline::Key& key) const;
     void take_tidied_values(const Entry& entry, timeline::Key& key) const;
 

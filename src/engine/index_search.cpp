@@ -9,7 +9,7 @@ using definition::Role;
 namespace {
 
 // For each partition. A scan that is shared reads a whole page of the index at once.
-constexpr size_t least_probes_to_walk = 64;
+constexpr size_t least_probes_to_walk = 8;
 
 bool is_plain(const definition::Definition& definition, const definition::Shape& shape)
 {

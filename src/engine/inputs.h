@@ -2,7 +2,7 @@
 #pragma once
 
 #include "definition/shape.h"
-#include "pg/rows.h"
+#include "pg/sorted_rows.h"
 
 namespace scd2::engine {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "definition/shape.h"
+#include "pg/sorted_rows.h"
 #include "store/marks.h"
 
 namespace scd2::operate {

@@ -5,6 +5,7 @@
 
 #include "engine/lookup.h"
 #include "engine/row_store.h"
+#include "pg/sorted_rows.h"
 #include "store/journal.h"
 
 namespace scd2::operate {

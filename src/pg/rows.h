@@ -6,6 +6,9 @@
 
 namespace scd2::pg {
 
+// For those who fetch a row into the processor's cache ahead of its use.
+constexpr size_t cells_in_line = 64 / sizeof(Cell);
+
 // A part of work_mem, in kilobytes. A run fills several stores at once.
 inline int work_mem_share(int parts)
 {
@@ -44,36 +47,6 @@ private:
     Tuplestorestate* store_ = nullptr;
     std::vector<Cell> cells_;
     int64_t size_ = 0;
-};
-
-// Rows that come back in the order of some of their columns, NULLs last.
-class SortedRows : Pinned {
-public:
-    SortedRows(const Types& types, const std::vector<size_t>& order, int kilobytes);
-    ~SortedRows();
-
-    void add(const Cell* cells);
-
-    // The next row, valid until the next call, or null. No row may be added after the first call.
-    const Cell* next();
-
-    // A copy of the row that next() returned, in the current memory context.
-    void keep_current(Cell* cells);
-
-    int64_t size() const { return size_; }
-    bool spilled();
-
-private:
-    void sort();
-
-    Arena arena_;
-    Types types_;
-    TupleTableSlot* in_ = nullptr;
-    TupleTableSlot* out_ = nullptr;
-    Tuplesortstate* sort_ = nullptr;
-    std::vector<Cell> cells_;
-    int64_t size_ = 0;
-    bool sorted_ = false;
 };
 
 // Where a set-returning function puts its rows.

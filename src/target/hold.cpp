@@ -30,7 +30,7 @@ pg::Lock advisory_lock(pg::Advisory kind, Oid table, uint32 number, LOCKMODE mod
 
 } // namespace
 
-void take_hold(Oid table, Hold hold)
+void take_hold(Oid table, Hold hold, bool partitions)
 {
     // Calls queue at the first of these, so they get their turns in the order in which they came.
     std::vector<pg::Lock> locks;
@@ -41,7 +41,8 @@ void take_hold(Oid table, Hold hold)
     locks.emplace_back([&](bool wait) { return lock_rows(table, hold.level, wait); });
     pg::take_together(locks);
 
-    if (!pg::call([&] { return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table)) && has_subclass(table); }))
+    if (!partitions ||
+        !pg::call([&] { return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table)) && has_subclass(table); }))
         return;
     const std::vector<Oid> family = pg::family_of(table, AccessShareLock);
     for (size_t i = 1; hold.level != Hold::Nothing && i < family.size(); i++)

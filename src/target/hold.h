@@ -22,7 +22,8 @@ struct Hold {
     bool is_shared() const { return level == Scope; }
 };
 
-void take_hold(Oid table, Hold hold);
+// Without `partitions` it leaves those unlocked, for a caller who reads no row.
+void take_hold(Oid table, Hold hold, bool partitions = true);
 
 // The server's table of locks is small, so a transaction gets only so many of these. False if it has had them all.
 bool may_hold_scope(Oid table, int64_t scope);

@@ -30,7 +30,8 @@ Oid lock_table(const RangeVar* name, Access access, Hold hold)
 {
     for (Oid table = checked_table(name, access); OidIsValid(table);) {
         pg::TentativeLocks locks;
-        take_hold(table, hold);
+        // A writer that holds nothing only asks what it must hold.
+        take_hold(table, hold, access == Access::Read || hold.level != Hold::Nothing);
         if (const Oid locked = std::exchange(table, checked_table(name, access)); locked == table) {
             locks.keep();
             return table;

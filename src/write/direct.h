@@ -4,6 +4,7 @@
 #include "definition/shape.h"
 #include "pg/heap_writer.h"
 #include "pg/partitions.h"
+#include "pg/sorted_rows.h"
 #include "write/placed_rows.h"
 
 namespace scd2::write {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/progress.h"
+#include "pg/sorted_rows.h"
 #include "write/bulk_load.h"
 #include "write/direct.h"
 #include "write/journal.h"

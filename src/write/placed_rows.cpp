@@ -2,6 +2,21 @@
 
 namespace scd2::write {
 
+namespace {
+
+constexpr int offset_bits = 11;
+constexpr int block_bits = 32;
+
+// One number sorts faster than a table and a tid. Two tables that it cannot tell apart only take turns.
+int64_t rank_of(const Cell* place)
+{
+    const auto* tid = reinterpret_cast<ItemPointer>(DatumGetPointer(place[1].value));
+    const uint64_t page = uint64_t{DatumGetObjectId(place[0].value)} << block_bits | ItemPointerGetBlockNumber(tid);
+    return static_cast<int64_t>((page << offset_bits | ItemPointerGetOffsetNumber(tid)) & PG_INT64_MAX);
+}
+
+} // namespace
+
 PlacedRows::PlacedRows(const definition::Locator& locator, const pg::Columns& columns)
     : table_(locator.table()), types_(locator.types(columns)), first_(types_)
 {
@@ -9,18 +24,18 @@ PlacedRows::PlacedRows(const definition::Locator& locator, const pg::Columns& co
 
 void PlacedRows::add(const Cell* row)
 {
-    if (!rest_ && table_.is_local()) {
-        const auto* tid = reinterpret_cast<ItemPointer>(DatumGetPointer(row[1].value));
-        const std::pair page(DatumGetObjectId(row[0].value), ItemPointerGetBlockNumber(tid));
-        if (std::exchange(last_page_, page) > page)
-            rest_.emplace(types_, table_.has_children ? std::vector<size_t>{0, 1} : std::vector<size_t>{1},
-                          pg::work_mem_share(4));
-    }
-    if (rest_)
-        rest_->add(row);
-    else
-        first_.add(row);
     size_++;
+    const int64_t rank = table_.is_local() ? rank_of(row) : 0;
+    if (!rest_ && std::exchange(last_page_, rank >> offset_bits) > rank >> offset_bits) {
+        pg::Types types = types_;
+        types.push_back(pg::Type::of(INT8OID));
+        rest_.emplace(types, std::vector{types_.size()}, pg::work_mem_share(4));
+        ranked_.resize(types.size());
+    }
+    if (!rest_)
+        return first_.add(row);
+    *std::copy_n(row, types_.size(), ranked_.begin()) = cell(Int64GetDatum(rank));
+    rest_->add(ranked_.data());
 }
 
 const Cell* PlacedRows::next()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "definition/locator.h"
+#include "pg/sorted_rows.h"
 
 namespace scd2::write {
 
@@ -22,7 +23,8 @@ private:
     pg::Types types_;
     pg::Rows first_; // for as long as they come in order, which spares most large runs a sort
     std::optional<pg::SortedRows> rest_;
-    std::pair<Oid, BlockNumber> last_page_{};
+    std::vector<Cell> ranked_; // one of those, followed by its rank
+    int64_t last_page_ = 0;
     int64_t size_ = 0;
     int64_t read_ = 0;
 };
