@@ -85,7 +85,7 @@ TupleTableSlot* LiveRows::find_row()
         const pg::Within within(context_);
         search_.reset();
         table_ = table;
-        table_tap_ = Tap::find(table, tap_->capture.token);
+        table_tap_ = tap_->stands_for(table) ? tap_ : Tap::find(table, tap_->capture.token);
         table_has_drifted_ = !table_tap_ && is_within(table, tap_->capture.source);
         if (table_tap_)
             search_.emplace(table_tap_->index.value());

@@ -152,14 +152,15 @@ store::Counts record(LiveRows& rows, TimestampTz at, const std::optional<pg::Res
     if (changes)
         return Recorder(tap, true).record(rows, at, changes);
 
-    // It is out of the cache while in use, so that an error destroys it.
-    std::unique_ptr<Recorder> recorder = std::move((*kept)[tap.capture.target]);
+    if (kept->size() > most_recorders)
+        kept->clear();
+    // It is out of the cache while in use, so that an error destroys it. No other is asked for meanwhile.
+    std::unique_ptr<Recorder>& place = (*kept)[tap.capture.target];
+    std::unique_ptr<Recorder> recorder = std::move(place);
     if (!recorder || !recorder->serves(tap))
         recorder = std::make_unique<Recorder>(tap, false);
     const store::Counts counts = recorder->record(rows, at, std::nullopt);
-    if (kept->size() > most_recorders)
-        kept->clear();
-    (*kept)[tap.capture.target] = std::move(recorder);
+    place = std::move(recorder);
     return counts;
 }
 

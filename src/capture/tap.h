@@ -19,6 +19,8 @@ public:
     static void invalidate(Oid source);
 
     bool is_valid() const { return valid_; }
+    // Whether find() would give this one again.
+    bool stands_for(Oid table) const { return valid_ && table == table_; }
     // No other tap of this backend has had it.
     uint64_t serial() const { return serial_; }
 

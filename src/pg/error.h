@@ -37,7 +37,8 @@ struct Refusal : std::exception {
     std::string hint;
 };
 
-[[noreturn]] void refuse(int code, std::string message, std::string detail, std::string hint);
+// Cold, so that the wording of errors lies apart from the code that runs.
+[[noreturn, gnu::cold]] void refuse(int code, std::string message, std::string detail, std::string hint);
 
 // Sends a NOTICE or a WARNING.
 void say(int level, const std::string& message, const std::string& detail = "", const std::string& hint = "");

@@ -1,6 +1,17 @@
 #include "timeline/columns.h"
 
+#include <algorithm>
+
 namespace scd2::timeline {
+
+Columns::Columns(const Rules& rules, const Judge& judge)
+    : rules_(rules.columns), judge_(judge),
+      derives_(std::any_of(rules_.begin(), rules_.end(), [](const ColumnRule& rule) {
+          return rule.behaviour == Behaviour::Previous || rule.behaviour == Behaviour::Current ||
+                 rule.behaviour == Behaviour::OverwrittenEverywhere;
+      }))
+{
+}
 
 bool Columns::same(size_t column, Value a, Value b) const
 {
@@ -64,7 +75,7 @@ bool Columns::overwritten_differ(const Values& stored, const Values& input, Reac
 // No version keeps the old value of an overwritten column, so its previous_ value is noted as it is replaced.
 void Columns::note_previous(Values& stored, const Values& input, Reach reach) const
 {
-    for (size_t c = 0; c < rules_.size(); c++) {
+    for (size_t c = 0; derives_ && c < rules_.size(); c++) {
         const size_t of = rules_[c].of;
         if (rules_[c].behaviour == Behaviour::Previous && within(of, reach) && differs(of, stored[of], input[of]))
             stored[c] = stored[of];
@@ -177,7 +188,7 @@ void Columns::take_payload(Values& flagged, const Values& input) const
 
 void Columns::derive_previous(Values& stored, const Values* before, const Values& oldest) const
 {
-    for (size_t c = 0; c < rules_.size(); c++) {
+    for (size_t c = 0; derives_ && c < rules_.size(); c++) {
         const size_t of = rules_[c].of;
         if (rules_[c].behaviour != Behaviour::Previous || rules_[of].behaviour != Behaviour::Tracked)
             continue;
@@ -190,7 +201,7 @@ void Columns::derive_previous(Values& stored, const Values* before, const Values
 
 void Columns::derive_shared(Values& stored, const Values& newest) const
 {
-    for (size_t c = 0; c < rules_.size(); c++) {
+    for (size_t c = 0; derives_ && c < rules_.size(); c++) {
         const ColumnRule& rule = rules_[c];
         if (rule.behaviour == Behaviour::Current)
             stored[c] = newest[rule.of];

@@ -10,7 +10,7 @@ enum class Reach : uint8_t { None, Version, Key };
 
 class Columns {
 public:
-    Columns(const Rules& rules, const Judge& judge) : rules_(rules.columns), judge_(judge) {}
+    Columns(const Rules& rules, const Judge& judge);
 
     bool same(size_t column, Value a, Value b) const;
     bool all_same(const Values& a, const Values& b) const;
@@ -66,6 +66,7 @@ private:
 
     const std::vector<ColumnRule>& rules_;
     const Judge& judge_;
+    bool derives_;                      // some column takes its value from another version or column
     mutable size_t last_differing_ = 0; // of the tracked columns: key after key tends to differ in the same
 };
 

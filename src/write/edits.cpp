@@ -118,7 +118,7 @@ void Edits::write_removals()
 std::unique_ptr<DirectWriter> Edits::direct_writer() const
 {
     const Oid table = definition_.target.oid;
-    return count_ > 0 && !bulk_ && pg::has_right(table, ACL_INSERT) && pg::has_right(table, ACL_UPDATE)
+    return !bulk_ && pg::has_right(table, ACL_INSERT) && pg::has_right(table, ACL_UPDATE)
                ? DirectWriter::of(definition_, shape_, DirectWriter::Use::Steps)
                : nullptr;
 }
@@ -171,6 +171,8 @@ void Edits::insert_by_sql(pg::Progress& progress)
 
 void Edits::write(pg::Progress& progress)
 {
+    if (count_ == 0 && !bulk_)
+        return;
     progress.begin(pg::Phase::Writing, static_cast<double>(count_));
     write_removals();
     progress.advance(removals_ ? removals_->size() : 0);

@@ -191,3 +191,28 @@ def test_a_rollback_of_all_captured_changes_leaves_no_file_open(db):
     db.execute("BEGIN; SAVEPOINT start; UPDATE t SET v = 1; ROLLBACK TO start; COMMIT")
     assert notices == []
     assert db.execute("SELECT count(*) FROM h").fetchone() == (5000,)
+
+
+def test_a_published_partition_without_a_replica_identity_refuses_the_run(db):
+    db.execute("CREATE TABLE s AS SELECT id, 'a' AS tag, 0 AS v FROM generate_series(1, 20) AS id")
+    define(db, "h", *SCHEMES["hash"])
+    db.execute("""CALL scd2.apply('h', as_of => '2024-01-01'); UPDATE s SET v = 1;
+                  ALTER TABLE h_1 REPLICA IDENTITY NOTHING; CREATE PUBLICATION p FOR TABLE h_1""")
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="replica identity"):
+        db.execute("CALL scd2.apply('h', as_of => '2024-01-02')")
+    db.execute("ALTER TABLE h_1 REPLICA IDENTITY FULL; CALL scd2.apply('h', as_of => '2024-01-02')")
+    assert len(rows_of(db, "h")) == 40
+
+
+@pytest.mark.parametrize("keys, is_planned", [(200, False), (5000, True)])
+def test_only_large_partitions_are_read_by_a_plan(db, keys, is_planned):
+    db.execute("CREATE TABLE s AS SELECT id, 'a' AS tag, 0 AS v FROM generate_series(1, %s) AS id" % keys)
+    define(db, "h", *SCHEMES["hash"])
+    db.execute("""CALL scd2.apply('h', as_of => '2024-01-01'); UPDATE s SET v = 1 WHERE id <= 7; DELETE FROM s WHERE id > 5
+                  AND id <= 9; LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0;
+                  SET auto_explain.log_level = notice; SET auto_explain.log_nested_statements = on""")
+    notices = []
+    db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    db.execute("CALL scd2.apply('h', as_of => '2024-01-02')")
+    assert any("FROM public.h " in notice for notice in notices) == is_planned
+    assert notices[-1] == f'"h": 0 inserted, 5 versioned, 0 updated, 4 closed, {keys - 9} unchanged'
