@@ -47,7 +47,7 @@ public:
     // Hashing the keys to learn that none repeats costs a tenth of sorting the rows by them.
     bool stream_if_keys_differ(const std::vector<size_t>& key_positions)
     {
-        auto scan = std::make_unique<TableScan>(*source_.table(), key_positions);
+        auto scan = std::make_unique<TableScan>(source_, std::nullopt, key_positions);
         Join keys;
         uint64_t count = 0;
         scan->start_workers(0);
@@ -68,7 +68,7 @@ public:
 
     void compare_table(Baseline& baseline, Join& join, const std::vector<size_t>& positions, bool overlap)
     {
-        TableScan scan(*source_.table(), positions);
+        TableScan scan(source_, is_scanned_directly(source_) ? std::nullopt : Selection::of(source_), positions);
         if (const Node* time = reader_.expressions().changed_at)
             scan.check_time(castNode(Var, time)->varattno - 1, time_check_of(task_));
         // The queues hold what the workers hash while the leader reads the target.

@@ -20,12 +20,18 @@ bool wants_sql(const pg::Table& target)
     return form == Form::Sql || (form == Form::Auto && !target.is_local());
 }
 
-bool can_scan_directly(const Task& task)
+bool is_large_selection(const definition::Source& source)
 {
-    return task.source.table() && TableScan::can_read(*task.source.table());
+    const std::optional<Selection> selection = Selection::of(source);
+    return selection && TableScan::can_share(*selection);
 }
 
 } // namespace
+
+bool is_scanned_directly(const definition::Source& source)
+{
+    return source.table() && TableScan::can_read(*source.table());
+}
 
 Strategy choose_strategy(const Task& task, std::optional<Baseline>& baseline)
 {
@@ -34,7 +40,7 @@ Strategy choose_strategy(const Task& task, std::optional<Baseline>& baseline)
     const bool partial = !task.policy.ends_missing_keys();
 
     if (!task.has_versions)
-        return task.reader.is_plain() && can_scan_directly(task) && task.rejects == nullptr &&
+        return task.reader.is_plain() && is_scanned_directly(task.source) && task.rejects == nullptr &&
                        task.shape.key.digest_follows_equality()
                    ? Strategy::Stream
                    : Strategy::EveryRow;
@@ -57,7 +63,7 @@ Strategy choose_strategy(const Task& task, std::optional<Baseline>& baseline)
         return Strategy::EveryRow;
     if (every_row)
         return Strategy::EveryKey;
-    if (task.reader.can_compare_in_place() && can_scan_directly(task))
+    if (task.reader.can_compare_in_place() && (is_scanned_directly(task.source) || is_large_selection(task.source)))
         return Strategy::HashTable;
     return task.reader.can_miss_equal_rows() && Sieve::serves(task) ? Strategy::HashPlan : Strategy::HashQuery;
 }

@@ -7,7 +7,7 @@ namespace scd2::diff {
 
 namespace {
 
-enum : uint64 { task_key = 1, scan_key, first_queue_key };
+enum : uint64 { task_key = 1, scan_key, selection_key, first_queue_key };
 
 struct Assignment {
     Oid table;
@@ -32,6 +32,12 @@ int workers_for(Relation relation)
     });
 }
 
+bool is_readable_heap(Relation relation)
+{
+    return relation->rd_tableam == GetHeapamTableAmRoutine() && RelationIsScannable(relation) &&
+           !RELATION_IS_OTHER_TEMP(relation);
+}
+
 // A page is filled from its end, so the rows that come next lie just below, where the hardware does not look.
 void prefetch_rows_after(const HeapTupleData* row)
 {
@@ -44,13 +50,17 @@ void prefetch_rows_after(const HeapTupleData* row)
 // One process's share of the scan.
 class BlockHasher : pg::Pinned {
 public:
-    BlockHasher(Relation relation, const std::vector<AttrNumber>& numbers, AttrNumber time_number, TimeCheck time_check,
-                ParallelTableScanDesc shared)
+    // With the `expressions` of a selection, the numbers are those of its columns.
+    BlockHasher(Relation relation, const List* expressions, const std::vector<AttrNumber>& numbers,
+                AttrNumber time_number, TimeCheck time_check, ParallelTableScanDesc shared)
         : last_(std::max(time_number, *std::max_element(numbers.begin(), numbers.end()))), time_at_(time_number - 1),
           time_check_(time_check)
     {
+        if (expressions != nullptr)
+            pg::call([&] { selector_.emplace(expressions, relation); });
+        TupleDesc description = selector_ ? selector_->description() : relation->rd_att;
         for (const AttrNumber number : numbers)
-            digester_.add(pg::Type::of(*TupleDescAttr(relation->rd_att, number - 1)), number - 1);
+            digester_.add(pg::Type::of(*TupleDescAttr(description, number - 1)), number - 1);
         pg::call([&] {
             slot_ = table_slot_create(relation, nullptr);
             scan_ = shared != nullptr ? pg::begin_scan(relation, shared) : pg::begin_scan(relation);
@@ -71,20 +81,14 @@ public:
         const pg::Within within(memory_);
         return pg::call([&] {
             size_t count = 0;
-            value::Digest digest;
-            for (; count < entries_.size() && !ended_; count++) {
+            while (count < entries_.size() && !ended_) {
                 CHECK_FOR_INTERRUPTS();
                 ended_ = !table_scan_getnextslot(scan_, ForwardScanDirection, slot_);
                 if (ended_)
                     break;
                 prefetch_rows_after(reinterpret_cast<HeapTupleTableSlot*>(slot_)->tuple);
-                slot_getsomeattrs(slot_, last_);
-                digester_.digest(slot_->tts_values, slot_->tts_isnull, digest);
-                if (time_check_.is_needed() &&
-                    !time_check_.passes({slot_->tts_values[time_at_], slot_->tts_isnull[time_at_]}))
-                    digest[0] = ~digest[0];
-                const uint64_t block = ItemPointerGetBlockNumber(&slot_->tts_tid);
-                entries_[count] = Entry::of(digest, block << 16 | ItemPointerGetOffsetNumber(&slot_->tts_tid));
+                if (!selector_ || selector_->passes(slot_))
+                    entries_[count++] = entry_of(selector_ ? selector_->columns_of(slot_) : slot_);
                 memory_.reset();
             }
             return count;
@@ -94,7 +98,20 @@ public:
     const Entry* entries() const { return entries_.data(); }
 
 private:
+    // Raises.
+    Entry entry_of(TupleTableSlot* row) const
+    {
+        slot_getsomeattrs(row, last_);
+        value::Digest digest;
+        digester_.digest(row->tts_values, row->tts_isnull, digest);
+        if (time_check_.is_needed() && !time_check_.passes({row->tts_values[time_at_], row->tts_isnull[time_at_]}))
+            digest[0] = ~digest[0];
+        const uint64_t block = ItemPointerGetBlockNumber(&slot_->tts_tid);
+        return Entry::of(digest, block << 16 | ItemPointerGetOffsetNumber(&slot_->tts_tid));
+    }
+
     pg::Arena memory_;
+    std::optional<Selector> selector_;
     value::Digester digester_;
     AttrNumber last_;
     int time_at_;
@@ -113,20 +130,33 @@ bool TableScan::can_read(const pg::Table& table)
         !pg::has_right(table.oid, ACL_SELECT) || pg::hides_rows(table.oid))
         return false;
     const pg::OpenRelation relation(table.oid, AccessShareLock);
-    return relation->rd_tableam == GetHeapamTableAmRoutine() && RelationIsScannable(relation.get()) &&
-           !RELATION_IS_OTHER_TEMP(relation.get()) &&
+    return is_readable_heap(relation.get()) &&
            std::none_of(table.columns.begin(), table.columns.end(), [&](const pg::Column& column) {
                return TupleDescAttr(relation->rd_att, column.number - 1)->attgenerated == 'v';
            });
 }
 
-TableScan::TableScan(const pg::Table& table, const std::vector<size_t>& positions)
-    : table_(table), relation_(table.oid, AccessShareLock)
+bool TableScan::can_share(const Selection& selection)
 {
-    pg::declare_read(table, table.columns);
+    const pg::OpenRelation relation(selection.table.oid, AccessShareLock);
+    return selection.table.is_local() && is_readable_heap(relation.get()) && workers_for(relation.get()) > 0;
+}
+
+TableScan::TableScan(const definition::Source& source, const std::optional<Selection>& selection,
+                     const std::vector<size_t>& positions)
+    : table_(selection ? selection->table : source.table().value()), relation_(table_.oid, AccessShareLock),
+      expressions_(selection ? selection->expressions : nullptr)
+{
+    if (selection) {
+        // This checks the rights on all that the source names.
+        source.filtered(pg::call([] { return makeBoolConst(false, false); }))->run();
+        pg::call([&] { selector_.emplace(expressions_, relation_.get()); });
+    } else {
+        pg::declare_read(table_, table_.columns);
+    }
     for (const size_t position : positions)
-        numbers_.push_back(table.columns[position].number);
-    TupleDesc description = pg::describe(pg::types_of(table.columns));
+        numbers_.push_back(number_at(position));
+    TupleDesc description = pg::describe(pg::types_of(table_.columns));
     pg::call([&] {
         stored_ = table_slot_create(relation_.get(), nullptr);
         fetched_ = MakeSingleTupleTableSlot(description, &TTSOpsVirtual);
@@ -142,9 +172,14 @@ TableScan::~TableScan()
     });
 }
 
+AttrNumber TableScan::number_at(size_t position) const
+{
+    return selector_ ? static_cast<AttrNumber>(position + 1) : table_.columns[position].number;
+}
+
 void TableScan::check_time(size_t position, TimeCheck check)
 {
-    time_number_ = table_.columns[position].number;
+    time_number_ = number_at(position);
     time_check_ = check;
 }
 
@@ -161,9 +196,12 @@ void TableScan::start_workers(size_t queue_bytes)
         const size_t scan_size = table_parallelscan_estimate(relation_.get(), GetActiveSnapshot());
         shm_toc_estimate_chunk(&parallel_->estimator, sizeof(Assignment));
         shm_toc_estimate_chunk(&parallel_->estimator, scan_size);
+        const char* selection = nodeToString(expressions_);
+        const size_t selection_size = strlen(selection) + 1;
+        shm_toc_estimate_chunk(&parallel_->estimator, selection_size);
         for (int i = 0; i < workers; i++)
             shm_toc_estimate_chunk(&parallel_->estimator, size);
-        shm_toc_estimate_keys(&parallel_->estimator, 2 + workers);
+        shm_toc_estimate_keys(&parallel_->estimator, 3 + workers);
         InitializeParallelDSM(parallel_);
 
         auto* task = static_cast<Assignment*>(shm_toc_allocate(parallel_->toc, sizeof(Assignment)));
@@ -176,6 +214,8 @@ void TableScan::start_workers(size_t queue_bytes)
         shared_scan_ = static_cast<ParallelTableScanDesc>(shm_toc_allocate(parallel_->toc, scan_size));
         table_parallelscan_initialize(relation_.get(), shared_scan_, GetActiveSnapshot());
         shm_toc_insert(parallel_->toc, scan_key, shared_scan_);
+        shm_toc_insert(parallel_->toc, selection_key,
+                       memcpy(shm_toc_allocate(parallel_->toc, selection_size), selection, selection_size));
         // Without shared memory the server takes the number of workers down to none.
         for (int i = 0; i < parallel_->nworkers; i++) {
             shm_mq* queue = shm_mq_create(shm_toc_allocate(parallel_->toc, size), size);
@@ -215,7 +255,7 @@ bool TableScan::drain(const Take& take)
 void TableScan::run(const Take& take)
 {
     if (queues_.empty() || parallel_leader_participation) {
-        BlockHasher hasher(relation_.get(), numbers_, time_number_, time_check_, shared_scan_);
+        BlockHasher hasher(relation_.get(), expressions_, numbers_, time_number_, time_check_, shared_scan_);
         while (const size_t count = hasher.next()) {
             take(hasher.entries(), count);
             drain(take);
@@ -240,6 +280,8 @@ void TableScan::run(const Take& take)
 // Raises.
 TupleTableSlot* TableScan::show_stored()
 {
+    if (selector_)
+        return selector_->columns_of(stored_);
     slot_getallattrs(stored_);
     ExecClearTuple(fetched_);
     for (size_t i = 0; i < table_.columns.size(); i++) {
@@ -284,8 +326,10 @@ void hash_for_leader(dsm_segment* segment, shm_toc* contents)
     });
 
     const pg::OpenRelation relation(task->table, AccessShareLock);
-    BlockHasher hasher(relation.get(), {task->numbers.begin(), task->numbers.begin() + task->count}, task->time_number,
-                       task->time_check, static_cast<ParallelTableScanDesc>(find(scan_key)));
+    const auto* selection = static_cast<const char*>(find(selection_key));
+    const auto* expressions = static_cast<const List*>(pg::call([&] { return stringToNode(selection); }));
+    BlockHasher hasher(relation.get(), expressions, {task->numbers.begin(), task->numbers.begin() + task->count},
+                       task->time_number, task->time_check, static_cast<ParallelTableScanDesc>(find(scan_key)));
     while (const size_t count = hasher.next())
         if (pg::call([&] { return shm_mq_send(leader, count * sizeof(Entry), hasher.entries(), false, true); }) !=
             SHM_MQ_SUCCESS)

@@ -1,12 +1,13 @@
-// Hashes the rows of a plain table where they lie, with parallel workers if the settings allow them.
+// Hashes the rows of a plain table, or a selection from one, where they lie, with parallel workers if the settings
+// allow them.
 //
 // A worker sends 32 bytes for each row: the digest and the row's place. The leader fetches the few that matter again,
 // under the same snapshot.
 #pragma once
 
 #include "diff/digest_table.h"
+#include "diff/selection.h"
 #include "diff/time_check.h"
-#include "pg/table.h"
 
 namespace scd2::diff {
 
@@ -17,8 +18,12 @@ public:
     // Whether reading the table directly gives what SELECT would, and is allowed.
     static bool can_read(const pg::Table& table);
 
-    // `positions` are the columns to hash, among those of the table.
-    TableScan(const pg::Table& table, const std::vector<size_t>& positions);
+    // Whether workers would be asked to scan its table.
+    static bool can_share(const Selection& selection);
+
+    // The source is such a table, or else has such a selection. `positions` are the columns of it to hash.
+    TableScan(const definition::Source& source, const std::optional<Selection>& selection,
+              const std::vector<size_t>& positions);
     ~TableScan();
 
     // A row whose time, at this position, fails the check gets a digest that no version has.
@@ -29,18 +34,21 @@ public:
 
     void run(const Take& take);
 
-    // The row that an entry stands for, with the table's columns. Valid until the next call.
+    // The row that an entry stands for, with the source's columns. Valid until the next call.
     TupleTableSlot* fetch(uint64_t row);
 
-    // The same for each row in turn, and then null.
+    // The same for each row of a table in turn, and then null.
     TupleTableSlot* next_row();
 
 private:
+    AttrNumber number_at(size_t position) const;
     TupleTableSlot* show_stored();
     bool drain(const Take& take);
 
     pg::Table table_;
     pg::OpenRelation relation_;
+    const List* expressions_; // of a selection
+    std::optional<Selector> selector_;
     std::vector<AttrNumber> numbers_;
     AttrNumber time_number_ = 0;
     TimeCheck time_check_;

@@ -208,8 +208,9 @@ def test_a_published_partition_without_a_replica_identity_refuses_the_run(db):
 def test_only_large_partitions_are_read_by_a_plan(db, keys, is_planned):
     db.execute("CREATE TABLE s AS SELECT id, 'a' AS tag, 0 AS v FROM generate_series(1, %s) AS id" % keys)
     define(db, "h", *SCHEMES["hash"])
-    db.execute("""CALL scd2.apply('h', as_of => '2024-01-01'); UPDATE s SET v = 1 WHERE id <= 7; DELETE FROM s WHERE id > 5
-                  AND id <= 9; LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0;
+    db.execute("""CALL scd2.apply('h', as_of => '2024-01-01'); UPDATE s SET v = 1 WHERE id <= 7;
+                  DELETE FROM s WHERE id > 5 AND id <= 9;
+                  LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0;
                   SET auto_explain.log_level = notice; SET auto_explain.log_nested_statements = on""")
     notices = []
     db.add_notice_handler(lambda notice: notices.append(notice.message_primary))

@@ -94,7 +94,7 @@ def test_a_trigger_on_a_private_table_fires(db, other):
     assert_whole(db)
 
 
-@pytest.mark.parametrize("write", ["UPDATE scd2.definition SET enabled = enabled", "UPDATE scd2.journal SET step = step"])
+@pytest.mark.parametrize("write", ["UPDATE scd2.definition SET sound = true", "UPDATE scd2.journal SET step = step"])
 def test_a_run_waits_for_another_writer_of_its_rows(db, other, write):
     with ThreadPoolExecutor() as pool:
         with other.transaction():
