@@ -30,6 +30,10 @@ Baseline::Baseline(const definition::Definition& definition, const definition::S
     confirms_hashes_ =
         stored_hash_ && !trusts_hashes_ && scopes.given() == nullptr && !pg::hides_rows(definition.target.oid);
 
+    const std::vector<size_t>& key = shape.key.positions();
+    for (const size_t field : scopes.settled() ? std::vector<size_t>{} : shape.scope.positions())
+        scope_parts_.push_back(std::find(key.begin(), key.end(), field) - key.begin());
+
     pg::Parameters parameters;
     const std::string scope =
         scopes.given() != nullptr ? " AND " + shape.scope.is_sql("", scopes.given(), parameters) : "";
@@ -85,6 +89,25 @@ bool Baseline::digest_of(const Datum* values, const bool* nulls, value::Digest& 
     return true;
 }
 
+void Baseline::note_scope(const Datum* values, const bool* nulls)
+{
+    bool same = count_ > 0;
+    for (size_t i = 0; same && i < scope_parts_.size(); i++) {
+        const size_t part = scope_parts_[i];
+        const pg::Type& type = shape_.key.columns()[part].type;
+        same = nulls[part] == last_scope_[i].isnull &&
+               (nulls[part] || datumIsEqual(values[part], last_scope_[i].value, type.by_value, type.length));
+    }
+    changes_scope_.push_back(!same);
+    if (same)
+        return;
+    scope_memory_.reset();
+    const pg::Within within(scope_memory_);
+    last_scope_.clear();
+    for (const size_t part : scope_parts_)
+        last_scope_.push_back(shape_.key.columns()[part].type.copy({values[part], nulls[part]}));
+}
+
 void Baseline::take(const Datum* values, const bool* nulls, Join& join)
 {
     const bool compared = hashing_ && (!covers_column_ || DatumGetBool(values[*covers_column_]));
@@ -95,6 +118,8 @@ void Baseline::take(const Datum* values, const bool* nulls, Join& join)
         const Entry hint = join.hint().of([&](size_t part) { return Cell{values[part], nulls[part]}; });
         join.add_version(join.hint().place(Entry::of(digest, count_), hint));
     }
+    if (!scope_parts_.empty())
+        note_scope(values, nulls);
     keys_.write(values, nulls, compared ? RowKind::Unmatched : RowKind::Uncompared);
     count_++;
 }
@@ -122,16 +147,22 @@ void Baseline::read(Join& join, pg::Progress& progress)
     join.seal(count_);
 }
 
-void Baseline::each_partnered(const Join& join, size_t width, const std::function<void(const Cell*)>& visit)
+void Baseline::each_partnered(const Join& join, bool for_scopes, const std::function<void(const Cell*)>& visit)
 {
     const pg::Arena row_memory;
     const pg::Within within(row_memory);
-    std::vector<Cell> row(width, null_cell);
+    std::vector<Cell> row(shape_.field_count(), null_cell);
+    bool shown = false;
     keys_.rewind();
     for (uint64_t version = 0; version < count_; version++) {
+        shown = shown && !changes_scope_[version];
+        if (shown || !join.has_partner(version)) {
+            keys_.skip();
+            continue;
+        }
         keys_.read(shape_.key.positions(), row.data());
-        if (join.has_partner(version))
-            visit(row.data());
+        visit(row.data());
+        shown = for_scopes && !scope_parts_.empty();
         row_memory.reset();
     }
 }

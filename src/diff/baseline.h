@@ -30,8 +30,9 @@ public:
     // Adds the keys in the run's scopes that found no partner.
     void add_unmatched(const Join& join, Candidates& candidates);
 
-    // Visits the keys that found one, each in a row of `width` cells.
-    void each_partnered(const Join& join, size_t width, const std::function<void(const Cell*)>& visit);
+    // Visits the keys that found one, each in a row of the shape's fields. With `for_scopes`, it may leave out any key
+    // whose scope it has shown.
+    void each_partnered(const Join& join, bool for_scopes, const std::function<void(const Cell*)>& visit);
 
     // Every current row was hashed as read, and has that hash stored.
     bool confirms_hashes() const { return confirms_hashes_; }
@@ -39,6 +40,7 @@ public:
 private:
     std::string sql(const definition::Definition& definition, std::optional<timeline::Instant> as_of);
     bool digest_of(const Datum* values, const bool* nulls, value::Digest& digest);
+    void note_scope(const Datum* values, const bool* nulls);
     void take(const Datum* values, const bool* nulls, Join& join);
 
     const definition::Shape& shape_;
@@ -55,6 +57,10 @@ private:
     std::optional<pg::Statement> statement_;
     std::unique_ptr<PartitionScan> partitions_; // in its place
     KeySpool keys_;
+    std::vector<size_t> scope_parts_; // of the key, unless the run's scopes are known
+    std::vector<Cell> last_scope_;
+    pg::Arena scope_memory_;
+    std::vector<bool> changes_scope_; // for each version, whether it may be in another than the one before
     uint64_t count_ = 0;
 };
 

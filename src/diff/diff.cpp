@@ -127,7 +127,7 @@ public:
         candidates_.omissions.even_beside_others = !reader_.ranks_rows();
         bool has_rival = false;
         if (!task_.scopes.settled() || !seen_.empty())
-            baseline.each_partnered(join, shape_.field_count(), [&](const Cell* key) {
+            baseline.each_partnered(join, seen_.empty(), [&](const Cell* key) {
                 if (!task_.scopes.settled())
                     task_.scopes.admit(key);
                 has_rival = has_rival || (!seen_.empty() && seen_.may_hold(key));

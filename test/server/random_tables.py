@@ -68,7 +68,7 @@ class RandomTable:
         null_keys = case.chance(0.3) and ("src" in self.key_columns or not case.distributed)
         self.keys = [(src, number) for src in ("xy" if "src" in self.key_columns else "x")
                      for number in [None if null_keys else 0, *range(1, case.up_to(3))]]
-        self.sources = ["s"] if plain_source else ["s", "SELECT * FROM s", "SELECT * FROM s ORDER BY id DESC"]
+        self.sources = ["s", "SELECT * FROM s"] + ([] if plain_source else ["SELECT * FROM s ORDER BY id DESC"])
         self.extra_columns = {"at": "timestamptz", "seq": "integer", "op": "text"} if "changed_at" in options else {}
         self.columns = {**({"src": "text"} if "src" in self.key_columns else {}), "id": "integer", **TYPES,
                         **self.extra_columns}
