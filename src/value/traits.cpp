@@ -78,10 +78,11 @@ int Traits::compare(Cell a, Cell b) const
 uint32_t Traits::hash(Cell value) const
 {
     return pg::call([&]() -> uint32_t {
-        TypeCacheEntry* entry = lookup_type_cache(equality_->type_id, TYPECACHE_HASH_PROC_FINFO);
-        if (value.isnull || !OidIsValid(entry->hash_proc))
+        if (!OidIsValid(equality_->hash_proc_finfo.fn_oid))
+            lookup_type_cache(equality_->type_id, TYPECACHE_HASH_PROC_FINFO);
+        if (value.isnull || !OidIsValid(equality_->hash_proc))
             return 0;
-        return DatumGetUInt32(FunctionCall1Coll(&entry->hash_proc_finfo, type_.collation, value.value));
+        return DatumGetUInt32(FunctionCall1Coll(&equality_->hash_proc_finfo, type_.collation, value.value));
     });
 }
 
