@@ -1,5 +1,6 @@
 #include "store/scope_state.h"
 
+#include "pg/table.h"
 #include "store/owner.h"
 
 namespace scd2::store {
@@ -7,16 +8,37 @@ namespace scd2::store {
 using pg::bigint_parameter;
 using pg::table_parameter;
 
+namespace {
+
+// The insert also meets a definition that is newer than the snapshot.
+void claim_definition(Oid target)
+{
+    const std::string detail =
+        "Another call on " + pg::table_label(target) + " committed after this transaction's snapshot.";
+    char* kept = pg::call([&] { return MemoryContextStrdup(CurTransactionContext, detail.c_str()); });
+    try {
+        query("INSERT INTO scd2.definition AS d (target) VALUES ($1) "
+              "ON CONFLICT (target) DO UPDATE SET enabled = d.enabled",
+              {table_parameter(target)});
+    } catch (const pg::Error& error) {
+        if (ErrorData* data = error.data();
+            data->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE && data->detail == nullptr) {
+            data->detail = kept;
+            data->hint = const_cast<char*>("Retry the transaction.");
+        }
+        throw;
+    }
+}
+
+} // namespace
+
 void claim(Oid target, std::optional<int64_t> scope)
 {
     if (!IsolationUsesXactSnapshot())
         return;
 
-    // The insert also meets a definition that is newer than the snapshot.
     if (!scope)
-        query("INSERT INTO scd2.definition AS d (target) VALUES ($1) "
-              "ON CONFLICT (target) DO UPDATE SET enabled = d.enabled",
-              {table_parameter(target)});
+        claim_definition(target);
 
     const auto stamp = [&] {
         return query("SELECT concat((SELECT xmin FROM scd2.definition WHERE target = $1), ' ', sum(runs)) "

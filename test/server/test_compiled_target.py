@@ -494,7 +494,7 @@ def test_a_repeatable_writer_does_not_run_on_a_replaced_definition(db, other, de
     edit(db)
     db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
     other.execute("SELECT scd2.define('h', overwrite => 'v')")
-    with pytest.raises(errors.SerializationFailure):
+    with pytest.raises(errors.SerializationFailure, match='Another call on "h" committed'):
         run(db)
     db.execute("ROLLBACK")
     assert after_a_run(db) == OVERWRITTEN
