@@ -132,13 +132,14 @@ std::optional<Head> load_head(Oid target, std::optional<int64_t> scope)
 Definition load_definition(pg::Table target, std::string* revision)
 {
     Definition definition{std::move(target), {}, {}};
+    if (!definition.target.exists())
+        return definition;
+
     pg::Records found;
     std::optional<Head> head;
     // Until all its parts are of one revision.
     do {
-        if (definition.target.exists())
-            found =
-                query("SELECT revision, o.*, name, use, source_type, source_modifier::bigint, since_run, since "
+        found = query("SELECT revision, o.*, name, use, source_type, source_modifier::bigint, since_run, since "
                       "FROM scd2.definition AS d "
                       "CROSS JOIN LATERAL (SELECT array_agg(key), array_agg(value) FROM jsonb_each_text(options)) AS o "
                       "LEFT JOIN scd2.known_column AS k ON k.target = d.target WHERE d.target = $1",

@@ -13,9 +13,6 @@ namespace {
 // The insert also meets a definition that is newer than the snapshot.
 void claim_definition(Oid target)
 {
-    const std::string detail =
-        "Another call on " + pg::table_label(target) + " committed after this transaction's snapshot.";
-    char* kept = pg::call([&] { return MemoryContextStrdup(CurTransactionContext, detail.c_str()); });
     try {
         query("INSERT INTO scd2.definition AS d (target) VALUES ($1) "
               "ON CONFLICT (target) DO UPDATE SET enabled = d.enabled",
@@ -23,7 +20,9 @@ void claim_definition(Oid target)
     } catch (const pg::Error& error) {
         if (ErrorData* data = error.data();
             data->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE && data->detail == nullptr) {
-            data->detail = kept;
+            const std::string detail =
+                "Another call on " + pg::table_label(target) + " committed after this transaction's snapshot.";
+            data->detail = pg::call([&] { return MemoryContextStrdup(CurTransactionContext, detail.c_str()); });
             data->hint = const_cast<char*>("Retry the transaction.");
         }
         throw;
