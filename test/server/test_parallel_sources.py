@@ -110,6 +110,7 @@ def test_the_history_is_the_same(db, messages, name):
     ("join that drops rows", "INSERT INTO s VALUES (7, 8, 'other')"),
     ("times in a table", "UPDATE s SET at = 'infinity' WHERE id = 7"),
     ("times in a query", "UPDATE s SET at = '-infinity' WHERE id = 7"),
+    ("times in a join", "UPDATE s SET at = '-infinity' WHERE id = 7"),
 ])
 def test_a_bad_row_gets_the_same_error(db, messages, name, fault):
     source, options, _, _ = SOURCES[name]
