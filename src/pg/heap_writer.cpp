@@ -189,6 +189,17 @@ void HeapWriter::add_entries(size_t index, const std::vector<Entries>& rows, boo
             add_entry(index, entries.row, !inherited);
 }
 
+// A B-tree remembers its last leaf, which spares rising keys such as version_id the way down. An old key would make it
+// forget. It checks that memory at each use.
+void HeapWriter::add_entries_of_old_keys(size_t index) const
+{
+    Relation tree = result_->ri_IndexRelationDescs[index];
+    const BlockNumber last_leaf = RelationGetTargetBlock(tree);
+    RelationSetTargetBlock(tree, InvalidBlockNumber);
+    add_entries(index, of_updated_, true);
+    RelationSetTargetBlock(tree, last_leaf);
+}
+
 void HeapWriter::add_entry(size_t index, TupleTableSlot* row, bool may_be_duplicate) const
 {
     IndexInfo* info = result_->ri_IndexRelationInfo[index];
@@ -283,12 +294,15 @@ void HeapWriter::flush(AttrNumber later)
         // One index after another, so that the pages of each stay in the processor's cache. An inherited key is in no
         // live entry at the moment, so it goes in before any other row is checked against it.
         const Indexes waiting = starting_with(later);
-        for (size_t index = 0; index < indexes_.size(); index++)
-            for (const bool inherited : {true, false}) {
-                add_entries(index, of_updated_, inherited);
-                if ((waiting & 1U << index) == 0)
-                    add_entries(index, of_queued_, inherited);
-            }
+        for (size_t index = 0; index < indexes_.size(); index++) {
+            const bool now = (waiting & 1U << index) == 0;
+            add_entries_of_old_keys(index);
+            if (now)
+                add_entries(index, of_queued_, true);
+            add_entries(index, of_updated_, false);
+            if (now)
+                add_entries(index, of_queued_, false);
+        }
     });
     // One of these rows may have taken such a key.
     vacated_ = 0;

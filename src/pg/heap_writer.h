@@ -58,6 +58,7 @@ private:
     Indexes with_old_key(Indexes among) const;
     Indexes starting_with(AttrNumber column) const;
     void add_entries(size_t index, const std::vector<Entries>& rows, bool inherited) const;
+    void add_entries_of_old_keys(size_t index) const;
     void fetch(ItemPointer place) const;
     void add_entry(size_t index, TupleTableSlot* row, bool may_be_duplicate) const;
 
