@@ -22,10 +22,11 @@ def filtered_view(data: DataSet) -> Contender:
 
 
 def text_staging(data: DataSet) -> Contender:
-    """The history has its own types, and has been loaded from text since day 1."""
+    """The history has its own types, and has been loaded from text since day 1. scd2 adds the partial index."""
     name, lines = data.table_name("from_text"), text_lines(data, 0)
     as_text = select_list({column: f"{column}::text" for column in data.key | data.values})
-    build = (f"CREATE TABLE {name} (LIKE {data.history().name} INCLUDING ALL);"
+    build = (f"CREATE TABLE {name} (LIKE {data.history().name} INCLUDING IDENTITY,"
+             " PRIMARY KEY (id, valid_from), UNIQUE (version_id));"
              f"CALL scd2.apply('{name}', 'SELECT {as_text} FROM {data.day1().name}', 'id', as_of => {DAY1})")
     target = Table(name, build, (data.history(),))
     return replace(defined_as("text staging", data, target, f"source => '{lines.name}'"), also_reads=(lines,))

@@ -41,7 +41,7 @@ bool starts_with_version(const pg::Table& table, const pg::Column* id)
     const pg::StatementSnapshot snapshot;
     for (const Oid oid : partitions->leaves()) {
         const pg::OpenRelation leaf(oid, AccessShareLock);
-        if (leaf->rd_tableam != GetHeapamTableAmRoutine() || RELATION_IS_OTHER_TEMP(leaf.get()))
+        if (!pg::is_readable_heap(leaf.get()))
             return false;
         if (const std::optional<bool> found = pg::call([&] { return starts_with_version(leaf.get(), id); }))
             return *found;

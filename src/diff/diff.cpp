@@ -45,9 +45,8 @@ public:
     }
 
     // Hashing the keys to learn that none repeats costs a tenth of sorting the rows by them.
-    bool stream_if_keys_differ(const std::vector<size_t>& key_positions)
+    bool stream_if_keys_differ(std::unique_ptr<TableScan> scan)
     {
-        auto scan = std::make_unique<TableScan>(source_, std::nullopt, key_positions);
         Join keys;
         uint64_t count = 0;
         scan->start_workers(0);
@@ -66,20 +65,17 @@ public:
         return true;
     }
 
-    void compare_table(Baseline& baseline, Join& join, const std::vector<size_t>& positions, bool overlap)
+    void compare_table(Baseline& baseline, Join& join, std::unique_ptr<TableScan> scan, bool overlap)
     {
-        TableScan scan(source_, is_scanned_directly(source_) ? std::nullopt : Selection::of(source_), positions);
-        if (const Node* time = reader_.expressions().changed_at)
-            scan.check_time(castNode(Var, time)->varattno - 1, time_check_of(task_));
         // The queues hold what the workers hash while the leader reads the target.
         const auto queues = std::min(Join::memory_limit() / 4, static_cast<size_t>(expected_) * sizeof(Entry) * 2 / 3);
         if (overlap)
-            scan.start_workers(queues);
+            scan->start_workers(queues);
         baseline.read(join, progress_);
         if (!overlap)
-            scan.start_workers(0);
+            scan->start_workers(0);
         progress_.begin(pg::Phase::ReadingSource, expected_);
-        scan.run([&](const Entry* entries, size_t count) {
+        scan->run([&](const Entry* entries, size_t count) {
             join.offer(entries, count);
             candidates_.source_rows += static_cast<int64_t>(count);
             progress_.advance(static_cast<int64_t>(count));
@@ -89,11 +85,12 @@ public:
         Screen screen = screen_for([&](const Cell* row) { keep_seen(row); });
         const pg::Within within(row_memory_);
         while (const auto place = join.next_unmatched()) {
-            screen.add(scan.fetch(*place), static_cast<int64_t>(*place));
+            screen.add(scan->fetch(*place), static_cast<int64_t>(*place));
             row_memory_.reset();
         }
         screen.finish();
         candidates_.unchanged = join.pairs();
+        pg::say(DEBUG1, "scd2 found " + std::to_string(join.pairs()) + " equal rows in place");
     }
 
     // False if the source must be read again by this process alone.
@@ -291,9 +288,9 @@ void compare_in_sql(const Task& task, bool in_place, pg::Progress& progress, Can
 }
 
 // False if the candidates are of no use, and this process must read every row itself.
-bool compare_natively(const Task& task, Strategy strategy, Baseline& baseline, pg::Progress& progress,
-                      Candidates& candidates)
+bool compare_natively(const Task& task, Strategy strategy, Sides& sides, pg::Progress& progress, Candidates& candidates)
 {
+    Baseline& baseline = sides.baseline.value();
     Diff diff(task, progress, candidates);
     Sieve sieve(task);
     // The sieve must answer for one row at a time. The others look many up together, which hides the wait as well.
@@ -302,8 +299,7 @@ bool compare_natively(const Task& task, Strategy strategy, Baseline& baseline, p
               sifts ? KeyHint(task.shape.key) : KeyHint());
     if (strategy == Strategy::HashTable) {
         // A policy on the target may call what cannot run beside workers.
-        diff.compare_table(baseline, join, task.reader.source_positions(task.shape.hashed()),
-                           !pg::hides_rows(task.definition.target.oid));
+        diff.compare_table(baseline, join, std::move(sides.scan), !pg::hides_rows(task.definition.target.oid));
     } else {
         baseline.read(join, progress);
         if (strategy == Strategy::EveryKey)
@@ -336,23 +332,22 @@ std::unique_ptr<Candidates> no_candidates(const Task& task)
 std::unique_ptr<Candidates> find_candidates(const Task& task, pg::Progress& progress)
 {
     std::unique_ptr<Candidates> candidates = no_candidates(task);
-    std::optional<Baseline> baseline;
-    switch (const Strategy strategy = choose_strategy(task, baseline)) {
+    Sides sides;
+    switch (const Strategy strategy = choose_strategy(task, sides)) {
     case Strategy::Stream:
     case Strategy::EveryRow:
         if (Diff diff(task, progress, *candidates);
-            strategy == Strategy::EveryRow ||
-            !diff.stream_if_keys_differ(task.reader.source_positions(task.shape.key.positions())))
+            strategy == Strategy::EveryRow || !diff.stream_if_keys_differ(std::move(sides.scan)))
             diff.take_every_row();
         break;
     case Strategy::EveryKey:
     case Strategy::HashTable:
     case Strategy::HashPlan:
     case Strategy::HashQuery:
-        if (!compare_natively(task, strategy, baseline.value(), progress, *candidates)) {
+        if (!compare_natively(task, strategy, sides, progress, *candidates)) {
             candidates = no_candidates(task);
-            baseline.emplace(task.definition, task.shape, task.scopes, task.policy.compare_at(), true);
-            compare_natively(task, Strategy::HashQuery, *baseline, progress, *candidates);
+            sides.baseline.emplace(task.definition, task.shape, task.scopes, task.policy.compare_at(), true);
+            compare_natively(task, Strategy::HashQuery, sides, progress, *candidates);
         }
         break;
     case Strategy::JoinInPlace:

@@ -24,11 +24,8 @@ std::unique_ptr<PartitionScan> PartitionScan::of(const pg::Table& table, pg::Sta
     for (const Oid oid : partitions->leaves()) {
         pg::check_interrupts();
         const pg::OpenRelation leaf(oid, AccessShareLock);
-        if (leaf->rd_tableam != GetHeapamTableAmRoutine() || RELATION_IS_OTHER_TEMP(leaf.get()))
+        if (!pg::is_readable_heap(leaf.get()) || pg::has_virtual_columns(leaf.get()))
             return nullptr;
-        for (int i = 0; i < leaf->rd_att->natts; i++)
-            if (TupleDescAttr(leaf->rd_att, i)->attgenerated == 'v')
-                return nullptr;
         pages += pg::call([&] { return RelationGetNumberOfBlocks(leaf.get()); });
         rows += std::max(0.0F, leaf->rd_rel->reltuples);
         if (pages > most_pages_of_partition * partitions->leaves().size())

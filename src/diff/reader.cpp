@@ -24,6 +24,7 @@ Reader::Reader(const definition::Definition& definition, const definition::Shape
 {
     if (options_.has_partial_rows())
         unstated_.emplace(options_, shape, source);
+    const std::vector<size_t> hashed = shape.hashed();
     for (const size_t field : shape.delivered()) {
         const pg::Column& column = shape.columns[field];
         const bool is_key = shape.rules[field].behaviour == timeline::Behaviour::Key;
@@ -44,7 +45,7 @@ Reader::Reader(const definition::Definition& definition, const definition::Shape
         }
 
         const pg::Column& offered = source.columns()[from->second];
-        Step step{field, from->second, value::column_expression(source.columns(), from->second), nullptr, std::nullopt};
+        Step step{field, from->second, value::column_expression(source.columns(), from->second), nullptr, {}, {}};
         if (offered.type.oid != column.type.oid ||
             (column.type.modifier >= 0 && offered.type.modifier != column.type.modifier)) {
             Node* cast = value::cast_expression(value::column_expression(source.columns(), step.from), column.type);
@@ -63,6 +64,8 @@ Reader::Reader(const definition::Definition& definition, const definition::Shape
             checks_casts_ |= step.check.has_value();
             step.expression = cast;
             step.cast = relabels ? nullptr : evaluator_.compile(cast);
+            if (!relabels && std::count(hashed.begin(), hashed.end(), field) > 0)
+                step.text_cast = value::TextCast::of(offered.type, column.type);
         }
         const bool is_payload = shape.rules[field].behaviour == timeline::Behaviour::Payload;
         (is_key ? key_steps_ : is_payload ? payload_steps_ : value_steps_).push_back(step);
@@ -96,22 +99,30 @@ bool Reader::has_casts(const std::vector<Step>& steps)
 
 bool Reader::is_plain() const
 {
-    return !ranks_rows() && shape_.scope.empty() && can_compare_in_place();
+    return !ranks_rows() && shape_.scope.empty() && can_compare_in_place() && !has_casts(key_steps_) &&
+           !has_casts(value_steps_);
 }
 
 // Where rows are ranked, the diff may have to start again, and could not take back their rejects.
-bool Reader::can_miss_equal_rows() const
+bool Reader::has_only_plain_rows() const
 {
-    return !checks_casts_ && !unstated_ && truncated_when_ == nullptr && !has_casts(payload_steps_) &&
+    return !unstated_ && truncated_when_ == nullptr && !has_casts(payload_steps_) &&
            (changed_at_ == nullptr || value::Zone::is_time_type(time_type_)) &&
            !(ranks_rows() && options_.max_rejected > 0);
 }
 
+bool Reader::can_miss_equal_rows() const
+{
+    return !checks_casts_ && has_only_plain_rows();
+}
+
 bool Reader::can_compare_in_place() const
 {
-    return can_miss_equal_rows() && deleted_when_ == nullptr && skip_when_ == nullptr &&
+    const auto is_quick = [](const Step& step) { return step.text_cast || (step.cast == nullptr && !step.check); };
+    return has_only_plain_rows() && deleted_when_ == nullptr && skip_when_ == nullptr &&
            (changed_at_ == nullptr || IsA(expressions_.changed_at, Var)) &&
-           scope_steps_.size() == shape_.scope.size() && !has_casts(key_steps_) && !has_casts(value_steps_);
+           scope_steps_.size() == shape_.scope.size() && std::all_of(key_steps_.begin(), key_steps_.end(), is_quick) &&
+           std::all_of(value_steps_.begin(), value_steps_.end(), is_quick);
 }
 
 Node* Reader::expression_of(size_t field) const
@@ -132,18 +143,6 @@ const Reader::Step* Reader::step_of(size_t field) const
             if (step.field == field)
                 return &step;
     return nullptr;
-}
-
-std::vector<size_t> Reader::source_positions(const std::vector<size_t>& fields) const
-{
-    std::vector<size_t> positions;
-    for (const size_t field : fields) {
-        const Step* step = step_of(field);
-        if (step == nullptr)
-            throw std::logic_error("the source lacks a hashed column");
-        positions.push_back(step->from);
-    }
-    return positions;
 }
 
 TupleTableSlot* Reader::make_slot() const

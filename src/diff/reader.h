@@ -7,6 +7,7 @@
 #include "engine/inputs.h"
 #include "target/scopes.h"
 #include "value/loss.h"
+#include "value/text_cast.h"
 
 namespace scd2::diff {
 
@@ -22,6 +23,7 @@ public:
         Node* expression; // of the source's row, with any cast
         ExprState* cast;
         std::optional<value::LossCheck> check;
+        std::optional<value::TextCast> text_cast; // stands in for both where a row is only hashed
     };
 
     Reader(const definition::Definition& definition, const definition::Shape& shape, const definition::Source& source,
@@ -44,7 +46,8 @@ public:
     bool is_plain() const;
 
     // Whether a row whose hashed values equal a version's may pass read() by, if its time is sound and it is neither
-    // skipped nor deleted. The second is true if all that is also plain to see in the source's own columns.
+    // skipped nor deleted. The second is true if all that is also plain to see in the source's own columns, or
+    // through a TextCast.
     bool can_miss_equal_rows() const;
     bool can_compare_in_place() const;
 
@@ -57,9 +60,6 @@ public:
     // Whether read() must see every row, as no join in SQL could tell which ones to pass over.
     bool needs_every_row() const { return checks_casts_ || skip_when_ != nullptr || options_.max_rejected > 0; }
 
-    // Where the source has each of some fields, which it must have.
-    std::vector<size_t> source_positions(const std::vector<size_t>& fields) const;
-
     // Null for a field that the source lacks.
     const Step* step_of(size_t field) const;
 
@@ -71,6 +71,7 @@ public:
 
 private:
     static bool has_casts(const std::vector<Step>& steps);
+    bool has_only_plain_rows() const;
     void assign(const std::vector<Step>& steps, TupleTableSlot* slot);
     Cell evaluate(ExprState* expression, const char* option, const definition::UserSql& sql,
                   TupleTableSlot* slot) const;

@@ -20,30 +20,47 @@ bool wants_sql(const pg::Table& target)
     return form == Form::Sql || (form == Form::Auto && !target.is_local());
 }
 
-bool is_large_selection(const definition::Source& source)
+std::vector<HashedColumn> source_columns(const Reader& reader, const std::vector<size_t>& fields)
 {
-    const std::optional<Selection> selection = Selection::of(source);
-    return selection && TableScan::can_share(*selection);
+    std::vector<HashedColumn> columns;
+    for (const size_t field : fields) {
+        const Reader::Step* step = reader.step_of(field);
+        if (step == nullptr)
+            throw std::logic_error("the source lacks a hashed column");
+        columns.push_back({step->from, step->text_cast});
+    }
+    return columns;
+}
+
+// Null if the source's rows cannot be compared where they lie.
+std::unique_ptr<TableScan> scan_of_rows(const Task& task)
+{
+    if (!task.reader.can_compare_in_place())
+        return nullptr;
+    const std::vector<HashedColumn> columns = source_columns(task.reader, task.shape.hashed());
+    std::unique_ptr<TableScan> scan = TableScan::of_table(task.source, columns);
+    if (!scan)
+        scan = TableScan::of_selection(task.source, columns);
+    if (!scan || !scan->casts_most_rows())
+        return nullptr;
+    if (const Node* time = task.reader.expressions().changed_at)
+        scan->check_time(castNode(Var, time)->varattno - 1, time_check_of(task));
+    return scan;
 }
 
 } // namespace
 
-bool is_scanned_directly(const definition::Source& source)
-{
-    return source.table() && TableScan::can_read(*source.table());
-}
-
-Strategy choose_strategy(const Task& task, std::optional<Baseline>& baseline)
+Strategy choose_strategy(const Task& task, Sides& sides)
 {
     const pg::Table& target = task.definition.target;
     const bool every_row = task.policy.needs_every_row();
     const bool partial = !task.policy.ends_missing_keys();
 
-    if (!task.has_versions)
-        return task.reader.is_plain() && is_scanned_directly(task.source) && task.rejects == nullptr &&
-                       task.shape.key.digest_follows_equality()
-                   ? Strategy::Stream
-                   : Strategy::EveryRow;
+    if (!task.has_versions) {
+        if (task.reader.is_plain() && task.rejects == nullptr && task.shape.key.digest_follows_equality())
+            sides.scan = TableScan::of_table(task.source, source_columns(task.reader, task.shape.key.positions()));
+        return sides.scan ? Strategy::Stream : Strategy::EveryRow;
+    }
     if (every_row && partial)
         return Strategy::EveryRow;
 
@@ -58,12 +75,14 @@ Strategy choose_strategy(const Task& task, std::optional<Baseline>& baseline)
     if (partial && (!target.is_local() || task.source.is_tiny()))
         return Strategy::EveryRow;
 
-    baseline.emplace(task.definition, task.shape, task.scopes, task.policy.compare_at(), !every_row);
-    if (partial && task.source.expected_rows() * rows_per_lookup < baseline->expected_rows())
+    Baseline& baseline =
+        sides.baseline.emplace(task.definition, task.shape, task.scopes, task.policy.compare_at(), !every_row);
+    if (partial && task.source.expected_rows() * rows_per_lookup < baseline.expected_rows())
         return Strategy::EveryRow;
     if (every_row)
         return Strategy::EveryKey;
-    if (task.reader.can_compare_in_place() && (is_scanned_directly(task.source) || is_large_selection(task.source)))
+    sides.scan = scan_of_rows(task);
+    if (sides.scan)
         return Strategy::HashTable;
     return task.reader.can_miss_equal_rows() && Sieve::serves(task) ? Strategy::HashPlan : Strategy::HashQuery;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diff/baseline.h"
+#include "diff/table_scan.h"
 #include "diff/task.h"
 
 namespace scd2::diff {
@@ -21,10 +22,12 @@ enum class Strategy : uint8_t {
 enum class Form : uint8_t { Auto, Native, Sql };
 extern int form_setting;
 
-// Whether it is a plain table, and needs no statement.
-bool is_scanned_directly(const definition::Source& source);
+// What a strategy reads, if the choice has had to make it.
+struct Sides {
+    std::optional<Baseline> baseline;
+    std::unique_ptr<TableScan> scan;
+};
 
-// Gives `baseline` a value if the strategy reads one.
-Strategy choose_strategy(const Task& task, std::optional<Baseline>& baseline);
+Strategy choose_strategy(const Task& task, Sides& sides);
 
 } // namespace scd2::diff

@@ -7,14 +7,13 @@ namespace scd2::diff {
 
 namespace {
 
-enum : uint64 { task_key = 1, scan_key, selection_key, first_queue_key };
+enum : uint64 { task_key = 1, columns_key, scan_key, selection_key, first_queue_key };
 
 struct Assignment {
     Oid table;
-    AttrNumber time_number;
+    size_t width;
+    size_t time_position;
     TimeCheck time_check;
-    size_t count;
-    std::array<AttrNumber, MaxHeapAttributeNumber> numbers;
 };
 
 constexpr size_t least_queue_bytes = 65536;
@@ -32,130 +31,56 @@ int workers_for(Relation relation)
     });
 }
 
-bool is_readable_heap(Relation relation)
-{
-    return relation->rd_tableam == GetHeapamTableAmRoutine() && RelationIsScannable(relation) &&
-           !RELATION_IS_OTHER_TEMP(relation);
-}
-
-// A page is filled from its end, so the rows that come next lie just below, where the hardware does not look.
-void prefetch_rows_after(const HeapTupleData* row)
-{
-    constexpr uintptr_t line = 64;
-    const uintptr_t ahead = reinterpret_cast<uintptr_t>(row->t_data) - 8 * line;
-    for (uintptr_t i = 0; i < 3; i++)
-        __builtin_prefetch(reinterpret_cast<const void*>(ahead + i * line));
-}
-
-// One process's share of the scan.
-class BlockHasher : pg::Pinned {
-public:
-    // With the `expressions` of a selection, the numbers are those of its columns.
-    BlockHasher(Relation relation, const List* expressions, const std::vector<AttrNumber>& numbers,
-                AttrNumber time_number, TimeCheck time_check, ParallelTableScanDesc shared)
-        : last_(std::max(time_number, *std::max_element(numbers.begin(), numbers.end()))), time_at_(time_number - 1),
-          time_check_(time_check)
-    {
-        if (expressions != nullptr)
-            pg::call([&] { selector_.emplace(expressions, relation); });
-        TupleDesc description = selector_ ? selector_->description() : relation->rd_att;
-        for (const AttrNumber number : numbers)
-            digester_.add(pg::Type::of(*TupleDescAttr(description, number - 1)), number - 1);
-        pg::call([&] {
-            slot_ = table_slot_create(relation, nullptr);
-            scan_ = shared != nullptr ? pg::begin_scan(relation, shared) : pg::begin_scan(relation);
-        });
-    }
-
-    ~BlockHasher()
-    {
-        pg::release([&] {
-            ExecDropSingleTupleTableSlot(slot_);
-            table_endscan(scan_);
-        });
-    }
-
-    // Hashes the next rows into entries(), and returns how many. A scan that has ended would start again.
-    size_t next()
-    {
-        const pg::Within within(memory_);
-        return pg::call([&] {
-            size_t count = 0;
-            while (count < entries_.size() && !ended_) {
-                CHECK_FOR_INTERRUPTS();
-                ended_ = !table_scan_getnextslot(scan_, ForwardScanDirection, slot_);
-                if (ended_)
-                    break;
-                prefetch_rows_after(reinterpret_cast<HeapTupleTableSlot*>(slot_)->tuple);
-                if (!selector_ || selector_->passes(slot_))
-                    entries_[count++] = entry_of(selector_ ? selector_->columns_of(slot_) : slot_);
-                memory_.reset();
-            }
-            return count;
-        });
-    }
-
-    const Entry* entries() const { return entries_.data(); }
-
-private:
-    // Raises.
-    Entry entry_of(TupleTableSlot* row) const
-    {
-        slot_getsomeattrs(row, last_);
-        value::Digest digest;
-        digester_.digest(row->tts_values, row->tts_isnull, digest);
-        if (time_check_.is_needed() && !time_check_.passes({row->tts_values[time_at_], row->tts_isnull[time_at_]}))
-            digest[0] = ~digest[0];
-        const uint64_t block = ItemPointerGetBlockNumber(&slot_->tts_tid);
-        return Entry::of(digest, block << 16 | ItemPointerGetOffsetNumber(&slot_->tts_tid));
-    }
-
-    pg::Arena memory_;
-    std::optional<Selector> selector_;
-    value::Digester digester_;
-    AttrNumber last_;
-    int time_at_;
-    TimeCheck time_check_;
-    TupleTableSlot* slot_ = nullptr;
-    TableScanDesc scan_ = nullptr;
-    std::array<Entry, 512> entries_{};
-    bool ended_ = false;
-};
-
-} // namespace
-
-bool TableScan::can_read(const pg::Table& table)
+// Whether reading the table directly gives what SELECT would, and is allowed.
+bool can_read(const pg::Table& table)
 {
     if ((table.kind != RELKIND_RELATION && table.kind != RELKIND_MATVIEW) || table.has_children || !table.is_local() ||
         !pg::has_right(table.oid, ACL_SELECT) || pg::hides_rows(table.oid))
         return false;
     const pg::OpenRelation relation(table.oid, AccessShareLock);
-    return is_readable_heap(relation.get()) &&
-           std::none_of(table.columns.begin(), table.columns.end(), [&](const pg::Column& column) {
-               return TupleDescAttr(relation->rd_att, column.number - 1)->attgenerated == 'v';
-           });
+    return pg::is_readable_heap(relation.get()) && !pg::has_virtual_columns(relation.get());
 }
 
-bool TableScan::can_share(const Selection& selection)
+bool is_worth_sharing(const Selection& selection)
 {
     const pg::OpenRelation relation(selection.table.oid, AccessShareLock);
-    return selection.table.is_local() && is_readable_heap(relation.get()) && workers_for(relation.get()) > 0;
+    return selection.table.is_local() && pg::is_readable_heap(relation.get()) && workers_for(relation.get()) > 0;
 }
 
-TableScan::TableScan(const definition::Source& source, const std::optional<Selection>& selection,
-                     const std::vector<size_t>& positions)
-    : table_(selection ? selection->table : source.table().value()), relation_(table_.oid, AccessShareLock),
-      expressions_(selection ? selection->expressions : nullptr)
+// Raises.
+void share(shm_toc* contents, uint64 key, const void* data, size_t size)
 {
-    if (selection) {
-        // This checks the rights on all that the source names.
-        source.filtered(pg::call([] { return makeBoolConst(false, false); }))->run();
-        pg::call([&] { selector_.emplace(expressions_, relation_.get()); });
-    } else {
-        pg::declare_read(table_, table_.columns);
-    }
-    for (const size_t position : positions)
-        numbers_.push_back(number_at(position));
+    shm_toc_insert(contents, key, memcpy(shm_toc_allocate(contents, size), data, size));
+}
+
+} // namespace
+
+std::unique_ptr<TableScan> TableScan::of_table(const definition::Source& source, std::vector<HashedColumn> columns)
+{
+    if (!source.table() || !can_read(*source.table()))
+        return nullptr;
+    const pg::Table& table = *source.table();
+    pg::declare_read(table, table.columns);
+    return std::unique_ptr<TableScan>(new TableScan(table, nullptr, std::move(columns)));
+}
+
+std::unique_ptr<TableScan> TableScan::of_selection(const definition::Source& source, std::vector<HashedColumn> columns)
+{
+    const std::optional<Selection> selection = Selection::of(source);
+    if (!selection || !is_worth_sharing(*selection))
+        return nullptr;
+    // This checks the rights on all that the source names.
+    source.filtered(pg::call([] { return makeBoolConst(false, false); }))->run();
+    return std::unique_ptr<TableScan>(new TableScan(selection->table, selection->expressions, std::move(columns)));
+}
+
+TableScan::TableScan(pg::Table table, const List* selection, std::vector<HashedColumn> columns)
+    : table_(std::move(table)), relation_(table_.oid, AccessShareLock), hashing_{std::move(columns), 0, {}, selection}
+{
+    if (selection != nullptr)
+        pg::call([&] { selector_.emplace(selection, relation_.get()); });
+    for (HashedColumn& column : hashing_.columns)
+        column.position = place_of(column.position);
     TupleDesc description = pg::describe(pg::types_of(table_.columns));
     pg::call([&] {
         stored_ = table_slot_create(relation_.get(), nullptr);
@@ -172,15 +97,22 @@ TableScan::~TableScan()
     });
 }
 
-AttrNumber TableScan::number_at(size_t position) const
+size_t TableScan::place_of(size_t position) const
 {
-    return selector_ ? static_cast<AttrNumber>(position + 1) : table_.columns[position].number;
+    return selector_ ? position : table_.columns[position].number - 1;
 }
 
 void TableScan::check_time(size_t position, TimeCheck check)
 {
-    time_number_ = number_at(position);
-    time_check_ = check;
+    hashing_.time_position = place_of(position);
+    hashing_.time_check = check;
+}
+
+bool TableScan::casts_most_rows() const
+{
+    return std::none_of(hashing_.columns.begin(), hashing_.columns.end(),
+                        [](const HashedColumn& column) { return column.cast; }) ||
+           BlockHasher(relation_.get(), hashing_, nullptr).casts_most_rows();
 }
 
 void TableScan::start_workers(size_t queue_bytes)
@@ -194,28 +126,23 @@ void TableScan::start_workers(size_t queue_bytes)
         EnterParallelMode();
         parallel_ = CreateParallelContext("$libdir/scd2", "scd2_hash_for_leader", workers);
         const size_t scan_size = table_parallelscan_estimate(relation_.get(), GetActiveSnapshot());
-        shm_toc_estimate_chunk(&parallel_->estimator, sizeof(Assignment));
-        shm_toc_estimate_chunk(&parallel_->estimator, scan_size);
-        const char* selection = nodeToString(expressions_);
+        const size_t columns_size = hashing_.columns.size() * sizeof(HashedColumn);
+        const char* selection = nodeToString(hashing_.selection);
         const size_t selection_size = strlen(selection) + 1;
-        shm_toc_estimate_chunk(&parallel_->estimator, selection_size);
+        for (const size_t chunk : {sizeof(Assignment), columns_size, scan_size, selection_size})
+            shm_toc_estimate_chunk(&parallel_->estimator, chunk);
         for (int i = 0; i < workers; i++)
             shm_toc_estimate_chunk(&parallel_->estimator, size);
-        shm_toc_estimate_keys(&parallel_->estimator, 3 + workers);
+        shm_toc_estimate_keys(&parallel_->estimator, 4 + workers);
         InitializeParallelDSM(parallel_);
 
-        auto* task = static_cast<Assignment*>(shm_toc_allocate(parallel_->toc, sizeof(Assignment)));
-        task->table = table_.oid;
-        task->time_number = time_number_;
-        task->time_check = time_check_;
-        task->count = numbers_.size();
-        std::copy(numbers_.begin(), numbers_.end(), task->numbers.begin());
-        shm_toc_insert(parallel_->toc, task_key, task);
+        const Assignment task{table_.oid, hashing_.columns.size(), hashing_.time_position, hashing_.time_check};
+        share(parallel_->toc, task_key, &task, sizeof task);
+        share(parallel_->toc, columns_key, hashing_.columns.data(), columns_size);
+        share(parallel_->toc, selection_key, selection, selection_size);
         shared_scan_ = static_cast<ParallelTableScanDesc>(shm_toc_allocate(parallel_->toc, scan_size));
         table_parallelscan_initialize(relation_.get(), shared_scan_, GetActiveSnapshot());
         shm_toc_insert(parallel_->toc, scan_key, shared_scan_);
-        shm_toc_insert(parallel_->toc, selection_key,
-                       memcpy(shm_toc_allocate(parallel_->toc, selection_size), selection, selection_size));
         // Without shared memory the server takes the number of workers down to none.
         for (int i = 0; i < parallel_->nworkers; i++) {
             shm_mq* queue = shm_mq_create(shm_toc_allocate(parallel_->toc, size), size);
@@ -255,7 +182,7 @@ bool TableScan::drain(const Take& take)
 void TableScan::run(const Take& take)
 {
     if (queues_.empty() || parallel_leader_participation) {
-        BlockHasher hasher(relation_.get(), expressions_, numbers_, time_number_, time_check_, shared_scan_);
+        BlockHasher hasher(relation_.get(), hashing_, shared_scan_);
         while (const size_t count = hasher.next()) {
             take(hasher.entries(), count);
             drain(take);
@@ -310,7 +237,7 @@ TupleTableSlot* TableScan::next_row()
             serial_scan_ = pg::begin_scan(relation_.get());
         if (!table_scan_getnextslot(serial_scan_, ForwardScanDirection, stored_))
             return nullptr;
-        prefetch_rows_after(reinterpret_cast<HeapTupleTableSlot*>(stored_)->tuple);
+        prefetch_rows_after(stored_);
         return show_stored();
     });
 }
@@ -327,9 +254,12 @@ void hash_for_leader(dsm_segment* segment, shm_toc* contents)
 
     const pg::OpenRelation relation(task->table, AccessShareLock);
     const auto* selection = static_cast<const char*>(find(selection_key));
-    const auto* expressions = static_cast<const List*>(pg::call([&] { return stringToNode(selection); }));
-    BlockHasher hasher(relation.get(), expressions, {task->numbers.begin(), task->numbers.begin() + task->count},
-                       task->time_number, task->time_check, static_cast<ParallelTableScanDesc>(find(scan_key)));
+    const auto* columns = static_cast<const HashedColumn*>(find(columns_key));
+    const Hashing hashing{{columns, columns + task->width},
+                          task->time_position,
+                          task->time_check,
+                          static_cast<const List*>(pg::call([&] { return stringToNode(selection); }))};
+    BlockHasher hasher(relation.get(), hashing, static_cast<ParallelTableScanDesc>(find(scan_key)));
     while (const size_t count = hasher.next())
         if (pg::call([&] { return shm_mq_send(leader, count * sizeof(Entry), hasher.entries(), false, true); }) !=
             SHM_MQ_SUCCESS)

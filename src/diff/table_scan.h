@@ -5,9 +5,7 @@
 // under the same snapshot.
 #pragma once
 
-#include "diff/digest_table.h"
-#include "diff/selection.h"
-#include "diff/time_check.h"
+#include "diff/block_hasher.h"
 
 namespace scd2::diff {
 
@@ -15,19 +13,15 @@ class TableScan : pg::Pinned {
 public:
     using Take = std::function<void(const Entry*, size_t)>;
 
-    // Whether reading the table directly gives what SELECT would, and is allowed.
-    static bool can_read(const pg::Table& table);
-
-    // Whether workers would be asked to scan its table.
-    static bool can_share(const Selection& selection);
-
-    // The source is such a table, or else has such a selection. `positions` are the columns of it to hash.
-    TableScan(const definition::Source& source, const std::optional<Selection>& selection,
-              const std::vector<size_t>& positions);
+    // Null unless the source is a plain table that the caller may read whole. `columns` are the source's to hash.
+    static std::unique_ptr<TableScan> of_table(const definition::Source& source, std::vector<HashedColumn> columns);
+    // Null unless the source is a selection from a table that workers would be asked to scan.
+    static std::unique_ptr<TableScan> of_selection(const definition::Source& source, std::vector<HashedColumn> columns);
     ~TableScan();
 
-    // A row whose time, at this position, fails the check gets a digest that no version has.
+    // For these two, see Hashing and BlockHasher.
     void check_time(size_t position, TimeCheck check);
+    bool casts_most_rows() const;
 
     // Sets the workers off, so that they hash while the leader does something else that only reads.
     void start_workers(size_t queue_bytes);
@@ -41,17 +35,16 @@ public:
     TupleTableSlot* next_row();
 
 private:
-    AttrNumber number_at(size_t position) const;
+    TableScan(pg::Table table, const List* selection, std::vector<HashedColumn> columns);
+
+    size_t place_of(size_t position) const;
     TupleTableSlot* show_stored();
     bool drain(const Take& take);
 
     pg::Table table_;
     pg::OpenRelation relation_;
-    const List* expressions_; // of a selection
+    Hashing hashing_;
     std::optional<Selector> selector_;
-    std::vector<AttrNumber> numbers_;
-    AttrNumber time_number_ = 0;
-    TimeCheck time_check_;
     ParallelContext* parallel_ = nullptr;
     ParallelTableScanDesc shared_scan_ = nullptr;
     std::vector<shm_mq_handle*> queues_;

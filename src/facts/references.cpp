@@ -94,10 +94,7 @@ References::References(const definition::Shape& shape, const std::optional<std::
         check(reference);
     for (const Reference& reference : all_)
         if (const Oid table = reference.table.oid; hold)
-            pg::call([&] {
-                LockRelationOid(table, ShareRowExclusiveLock);
-                find_all_inheritors(table, ShareRowExclusiveLock, nullptr);
-            });
+            pg::lock_family(table, ShareRowExclusiveLock);
 }
 
 void References::add_listed(const std::string& name)

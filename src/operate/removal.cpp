@@ -35,10 +35,7 @@ void hold_off_facts(const definition::Locator& locator, pg::Rows& places, const 
 pg::Records acting_keys(const pg::Table& table)
 {
     // With this lock, no foreign key can be added.
-    pg::call([&] {
-        LockRelationOid(table.oid, RowExclusiveLock);
-        find_all_inheritors(table.oid, RowExclusiveLock, nullptr);
-    });
+    pg::lock_family(table.oid, RowExclusiveLock);
     static auto* const plans = new pg::Plans; // never destroyed, since the server has shut down by then
     const pg::LatestSnapshot snapshot;
     return pg::Statement(

@@ -2,6 +2,20 @@
 
 namespace scd2::pg {
 
+bool is_readable_heap(Relation table)
+{
+    return table->rd_tableam == GetHeapamTableAmRoutine() && RelationIsScannable(table) &&
+           !RELATION_IS_OTHER_TEMP(table);
+}
+
+bool has_virtual_columns(Relation table)
+{
+    for (int i = 0; i < table->rd_att->natts; i++)
+        if (TupleDescAttr(table->rd_att, i)->attgenerated == 'v')
+            return true;
+    return false;
+}
+
 TableScanDesc begin_scan(Relation table)
 {
     return table_beginscan_strat(table, GetActiveSnapshot(), 0, nullptr, true, false);

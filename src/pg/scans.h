@@ -1,9 +1,15 @@
-// Begins the server's scans, whose arguments differ between its versions. All of these raise.
+// Scans without a statement. The server's calls that begin one differ between its versions, and those here raise.
 #pragma once
 
 #include "pg/server.h"
 
 namespace scd2::pg {
+
+// Whether it is a heap whose pages this backend can read.
+bool is_readable_heap(Relation table);
+
+// Only a statement computes their values.
+bool has_virtual_columns(Relation table);
 
 // Under the active snapshot, from the first page. A synchronized scan would start wherever the last one stopped.
 TableScanDesc begin_scan(Relation table);

@@ -203,6 +203,12 @@ std::vector<Oid> family_of(Oid table, LOCKMODE mode)
     return oids;
 }
 
+void lock_family(Oid table, LOCKMODE mode)
+{
+    call([&] { LockRelationOid(table, mode); });
+    family_of(table, mode);
+}
+
 bool has_right(Oid table, AclMode right)
 {
     return call([&] { return pg_class_aclcheck(table, GetUserId(), right); }) == ACLCHECK_OK;

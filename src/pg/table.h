@@ -96,6 +96,8 @@ std::string qualified_name(Oid table);
 
 // The table, and then all below it, which get the lock. Empty if the table is gone.
 std::vector<Oid> family_of(Oid table, LOCKMODE mode = NoLock);
+// Locks the table too, and first.
+void lock_family(Oid table, LOCKMODE mode);
 
 // The tables and views that some rewritten queries name.
 std::vector<Oid> tables_of(List* queries);

@@ -120,7 +120,7 @@ std::string restate(const Load& load, const definition::Shape& shape, const targ
 
     // A snapshot from before these locks could miss the rows of a TRUNCATE and load.
     for (const combine::Input& input : combination.inputs()) {
-        pg::call([&] { find_all_inheritors(input.table().oid, AccessShareLock, nullptr); });
+        pg::lock_family(input.table().oid, AccessShareLock);
         pg::refuse_if_stale(input.table().oid);
     }
     const pg::FreshSnapshot snapshot;

@@ -19,7 +19,9 @@ SOURCES = {
     "subquery": ("SELECT id, v FROM s WHERE v < (SELECT count(*) FROM lines)", "", "", None),
     "join that drops rows": ("SELECT s.id, v, t FROM s JOIN kept USING (id)", "", "", IN_PLAN),
     "union": ("SELECT id, v FROM s WHERE id < 200 UNION ALL SELECT id, -v FROM s WHERE id >= 200", "", "", IN_PLAN),
-    "text staging": ("lines", "", "", IN_PLAN),
+    "text staging": ("lines", "", "", IN_PLACE),
+    "a selection of text": ("SELECT * FROM lines WHERE t <> 'b'", "", "", IN_PLACE),
+    "text in a rare spelling": ("SELECT id, v || 'e0' AS v, t FROM lines", "", "", IN_PLAN),
     "deletes and skips": ("s", "on_missing => 'close', deleted_when => 'v = 0', skip_when => 'v = 1'", "", IN_PLAN),
     "scope argument": ("SELECT id, v FROM s", "scope_by => 'region'", ", scope => '{\"region\": \"x\"}'", IN_PLAN),
     "scopes in a table": ("s", "scope_by => 't'", "", IN_PLACE),
@@ -54,7 +56,7 @@ def messages(db):
 
 def define(db, source, options):
     for target in ("serial", "parallel"):
-        if source == "lines":
+        if "lines" in source.split():
             db.execute(f"CREATE TABLE {target} (id integer, v numeric, t text, valid_from date, valid_to date,"
                        " is_current boolean, row_hash bytea)")
         db.execute(f"SELECT scd2.define('{target}', source => $${source}$$, key => 'id' {options and ', ' + options})")
