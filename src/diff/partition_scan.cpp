@@ -35,22 +35,17 @@ std::unique_ptr<PartitionScan> PartitionScan::of(const pg::Table& table, pg::Sta
 }
 
 PartitionScan::PartitionScan(const pg::Table& table, std::vector<Oid> leaves, double expected_rows, const Query& query)
-    : table_(table), leaves_(std::move(leaves)), expected_rows_(expected_rows),
-      condition_(evaluator_.compile(query.jointree->quals))
+    : table_(table), leaves_(std::move(leaves)), expected_rows_(expected_rows)
 {
-    for (int i = 0; i < list_length(query.targetList); i++)
-        selected_.push_back(
-            evaluator_.compile(reinterpret_cast<Node*>(list_nth_node(TargetEntry, query.targetList, i)->expr)));
     const pg::OpenRelation relation(table.oid, NoLock);
     pg::call([&] {
+        selector_.emplace(Selection::expressions_of(query), relation.get());
         row_ = MakeSingleTupleTableSlot(CreateTupleDescCopy(relation->rd_att), &TTSOpsVirtual);
-        values_ = static_cast<Datum*>(palloc(selected_.size() * sizeof(Datum)));
-        nulls_ = static_cast<bool*>(palloc(selected_.size()));
     });
 }
 
-// False for a row that the query leaves out. Raises.
-bool PartitionScan::select(TupleTableSlot* stored, const std::vector<int>& places) const
+// Raises.
+TupleTableSlot* PartitionScan::as_table_row(TupleTableSlot* stored, const std::vector<int>& places) const
 {
     slot_getallattrs(stored);
     ExecClearTuple(row_);
@@ -58,15 +53,7 @@ bool PartitionScan::select(TupleTableSlot* stored, const std::vector<int>& place
         row_->tts_isnull[i] = places[i] < 0 || stored->tts_isnull[places[i]];
         row_->tts_values[i] = row_->tts_isnull[i] ? 0 : stored->tts_values[places[i]];
     }
-    ExecStoreVirtualTuple(row_);
-    if (const Cell passes = evaluator_.evaluate(condition_, row_); passes.isnull || !DatumGetBool(passes.value))
-        return false;
-    for (size_t i = 0; i < selected_.size(); i++) {
-        const Cell value = evaluator_.evaluate(selected_[i], row_);
-        values_[i] = value.value;
-        nulls_[i] = value.isnull;
-    }
-    return true;
+    return ExecStoreVirtualTuple(row_);
 }
 
 void PartitionScan::run(const Visit& visit) const
@@ -85,13 +72,13 @@ void PartitionScan::run(const Visit& visit) const
             stored = pg::call([&] { return table_slot_create(leaf.get(), nullptr); });
             scan = pg::call([&] { return pg::begin_scan(leaf.get()); });
         }
-        while (pg::call([&] {
-            while (table_scan_getnextslot(scan, ForwardScanDirection, stored))
-                if (select(stored, places))
-                    return true;
-            return false;
-        }))
-            visit(values_, nulls_);
+        while (const TupleTableSlot* selected = pg::call([&]() -> TupleTableSlot* {
+                   while (table_scan_getnextslot(scan, ForwardScanDirection, stored))
+                       if (TupleTableSlot* row = as_table_row(stored, places); selector_->passes(row))
+                           return selector_->columns_of(row);
+                   return nullptr;
+               }))
+            visit(selected->tts_values, selected->tts_isnull);
         pg::call([&] {
             ExecDropSingleTupleTableSlot(stored);
             table_endscan(scan);

@@ -2,8 +2,7 @@
 // would take longer than that.
 #pragma once
 
-#include "pg/statement.h"
-#include "value/expression.h"
+#include "diff/selection.h"
 
 namespace scd2::diff {
 
@@ -24,17 +23,13 @@ public:
 private:
     PartitionScan(const pg::Table& table, std::vector<Oid> leaves, double expected_rows, const Query& query);
 
-    bool select(TupleTableSlot* stored, const std::vector<int>& places) const;
+    TupleTableSlot* as_table_row(TupleTableSlot* stored, const std::vector<int>& places) const;
 
     const pg::Table& table_;
     std::vector<Oid> leaves_;
     double expected_rows_;
-    value::Evaluator evaluator_;
-    ExprState* condition_;
-    std::vector<ExprState*> selected_;
+    std::optional<Selector> selector_;
     TupleTableSlot* row_ = nullptr; // with the table's columns
-    Datum* values_ = nullptr;
-    bool* nulls_ = nullptr;
 };
 
 } // namespace scd2::diff

@@ -38,6 +38,12 @@ std::optional<Selection> Selection::of(const definition::Source& source)
     return Selection{pg::Table::read(list_nth_node(RangeTblEntry, planned->rtable, number - 1)->relid), expressions};
 }
 
+List* Selection::expressions_of(const Query& query)
+{
+    List* conditions = make_ands_implicit(expression_planner(reinterpret_cast<Expr*>(query.jointree->quals)));
+    return lappend(lappend(NIL, conditions), expression_planner(reinterpret_cast<Expr*>(query.targetList)));
+}
+
 Selector::Selector(const List* expressions, Relation table)
     : context_(CreateStandaloneExprContext()),
       conditions_(ExecInitQual(static_cast<List*>(linitial(expressions)), nullptr))

@@ -10,6 +10,9 @@ struct Selection {
     // None unless the source's plan is such a scan, which workers may run and which gives the same rows each time.
     static std::optional<Selection> of(const definition::Source& source);
 
+    // Those of an analysed query on one table, which has a WHERE. Raises.
+    static List* expressions_of(const Query& query);
+
     pg::Table table;
     List* expressions; // the conditions and the columns, as planned
 };

@@ -107,6 +107,7 @@ void Batch::end_entry()
 
 void Batch::fetch_wanted(Extent extent)
 {
+    rows_.reserve(wanted_.size() * (shape_.width() + shape_.locator.width()));
     probes_.clear();
     for (Entry* entry : wanted_) {
         entry->stored.clear();

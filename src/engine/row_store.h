@@ -18,10 +18,11 @@ public:
     size_t bytes() const { return arena_.bytes() + cells_.size() * sizeof(Cell); }
     void clear();
 
+    void reserve(size_t more_cells) { cells_.reserve(cells_.size() + more_cells); }
     // All NULL.
     RowId add(size_t width);
     RowId add(const Cell* row, size_t width);
-    // Valid until the next add().
+    // Valid until the next add() or reserve().
     Cell* operator[](RowId row) { return &cells_[static_cast<size_t>(row)]; }
     const Cell* operator[](RowId row) const { return &cells_[static_cast<size_t>(row)]; }
 

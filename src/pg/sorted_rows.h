@@ -34,6 +34,7 @@ private:
     void hold(const Cell* cells);
     void begin_packing();
     void pack(const Cell* cells);
+    void sort_by_integers();
     void sort();
 
     Arena arena_;

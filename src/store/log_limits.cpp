@@ -46,9 +46,13 @@ std::optional<int64_t> run_beyond_reach(const Definition& definition, const Run&
     int64_t counted = 0;
     log.scan(pg::FreshSnapshot(), definition.target.oid, {definition.state.of_scopes().undo_after + 1, PG_INT64_MAX},
              [&](const pg::Record& row) {
-                 const bool counts = std::any_of(row.cells.begin() + 2, row.cells.end(),
-                                                 [](Cell count) { return DatumGetInt64(count.value) > 0; });
-                 if (counts && row.text(1) == "done" && ++counted > definition.options->keep_undo)
+                 Counts counts;
+                 size_t column = 2;
+                 for (int64_t* count : {&counts.inserted, &counts.versioned, &counts.updated, &counts.corrected,
+                                        &counts.closed, &counts.rejected, &counts.consumed})
+                     *count = DatumGetInt64(row.cells[column++].value);
+                 if (counts.counts_for_keep_undo() && row.text(1) == "done" &&
+                     ++counted > definition.options->keep_undo)
                      beyond = row.bigint(0);
                  return !beyond;
              });

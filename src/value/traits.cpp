@@ -70,8 +70,9 @@ int Traits::compare(Cell a, Cell b) const
     if (a.isnull || b.isnull)
         return static_cast<int>(b.isnull) - static_cast<int>(a.isnull);
     return pg::call([&] {
-        TypeCacheEntry* entry = lookup_type_cache(equality_->type_id, TYPECACHE_CMP_PROC_FINFO);
-        return DatumGetInt32(FunctionCall2Coll(&entry->cmp_proc_finfo, type_.collation, a.value, b.value));
+        if (!OidIsValid(equality_->cmp_proc_finfo.fn_oid))
+            lookup_type_cache(equality_->type_id, TYPECACHE_CMP_PROC_FINFO);
+        return DatumGetInt32(FunctionCall2Coll(&equality_->cmp_proc_finfo, type_.collation, a.value, b.value));
     });
 }
 

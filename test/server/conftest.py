@@ -47,3 +47,10 @@ def db(database):
     """An autocommit connection to the scratch database."""
     with psycopg.connect(dbname=database, autocommit=True) as connection:
         yield connection
+
+
+@pytest.fixture
+def other(database):
+    """A second connection."""
+    with psycopg.connect(dbname=database, autocommit=True) as connection:
+        yield connection

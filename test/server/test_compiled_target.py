@@ -7,7 +7,6 @@ import os
 from contextlib import contextmanager
 from datetime import date
 
-import psycopg
 import pytest
 from psycopg import errors
 
@@ -16,12 +15,6 @@ WARM_RUNS = 7
 UNTOUCHED = [(1, "A", 1, None), (2, "A", 1, None)]
 VERSIONED = [(1, "A", 1, 20), (1, "B", 20, None), (2, "A", 1, None)]
 OVERWRITTEN = [(1, "B", 1, None), (2, "A", 1, None)]
-
-
-@pytest.fixture
-def other(database):
-    with psycopg.connect(dbname=database, autocommit=True) as connection:
-        yield connection
 
 
 @pytest.fixture(params=["from this session", "from another session"])

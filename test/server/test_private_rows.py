@@ -2,17 +2,10 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import psycopg
 import pytest
 from psycopg import errors
 
 KEEP_UNDO = 3
-
-
-@pytest.fixture
-def other(database):
-    with psycopg.connect(dbname=database, autocommit=True) as connection:
-        yield connection
 
 
 @pytest.fixture(autouse=True)
