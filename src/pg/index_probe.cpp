@@ -10,6 +10,14 @@ namespace {
 constexpr int entries_per_search = 12;
 constexpr int most_entries_to_pass = 8 * entries_per_search;
 
+// Pruning makes room to close a row on its own page, which takes less space and WAL than a move. But it reads every
+// row of the page, so it pays only if several have died since the last time.
+bool is_turn_to_prune(ItemPointer place)
+{
+    constexpr int rows_per_pruning = 4;
+    return ItemPointerGetOffsetNumber(place) % rows_per_pruning == 0;
+}
+
 // Raises.
 ScanKeyData scan_key(Relation index, int column, StrategyNumber strategy)
 {
@@ -147,9 +155,10 @@ TupleTableSlot* IndexProbe::Open::next()
         CHECK_FOR_INTERRUPTS();
         if (!is_heap)
             return index_getnext_slot(scan_, BackwardScanDirection, probe_.found_) ? probe_.found_ : nullptr;
-        // The second fetch follows a chain of updates, and first prunes the page, mostly for the sake of one dead row.
+        // The second fetch follows a chain of updates, and first prunes the page.
         while (ItemPointer place = next_place())
-            if (table_tuple_fetch_row_version(table_.get(), place, snapshot_, probe_.found_) ||
+            if ((!is_turn_to_prune(place) &&
+                 table_tuple_fetch_row_version(table_.get(), place, snapshot_, probe_.found_)) ||
                 index_fetch_heap(scan_, probe_.found_))
                 return probe_.found_;
         return nullptr;

@@ -182,6 +182,20 @@ def test_a_unique_value_can_pass_from_one_captured_key_to_another(db, timing, in
     assert db.execute("SELECT count(*) FROM h WHERE is_current AND id + code = 2001").fetchone() == (2000,)
 
 
+def test_captured_changes_reuse_the_room_that_closed_versions_left(db):
+    db.execute("""CREATE TABLE s (id int PRIMARY KEY, v int, padding text) WITH (autovacuum_enabled = off);
+                  INSERT INTO s SELECT i, 0, repeat('x', 100) FROM generate_series(1, 1000) AS i;
+                  SELECT scd2.define('h', 's', capture => 'commit');
+                  ALTER TABLE h SET (autovacuum_enabled = off);
+                  CREATE TABLE pages AS SELECT version_id, (ctid::text::point)[0] AS page FROM h""")
+    for key in range(1, 1001):
+        db.execute("UPDATE s SET v = 1 WHERE id = %s", [key])
+    closed, stayed = db.execute("""SELECT count(*), count(*) FILTER (WHERE (h.ctid::text::point)[0] = page)
+                                   FROM h JOIN pages USING (version_id) WHERE NOT is_current""").fetchone()
+    assert closed == 1000
+    assert stayed > 500
+
+
 def test_a_rollback_of_all_captured_changes_leaves_no_file_open(db):
     db.execute("""CREATE TABLE t AS SELECT id, 0 AS v FROM generate_series(1, 5000) AS id;
                   ALTER TABLE t ADD PRIMARY KEY (id);
