@@ -129,6 +129,8 @@ void Engine::decide(Pass& pass, const Batch::Entry& entry, const Observer& obser
     for (const size_t rival : plan.rivals)
         if (const Cell* row = batch.row_of(entry, rival))
             observer.on_rival(row);
+        else if (verdict.restored_row && rival == entry.input_count)
+            observer.on_rival(view.key_row); // such rows have no time or rank, so their key names them
     tally_.counts.unchanged -= verdict.restored_row ? 1 : 0;
     count(view, plan, observer);
     if (!edits_)
