@@ -359,15 +359,22 @@ std::string Reader::show_row(TupleTableSlot* slot) const
 void Reader::refuse_value(const Step& step, TupleTableSlot* slot, int sqlstate, const std::string& reason) const
 {
     const pg::Column& column = shape_.columns[step.field];
-    const std::string shown = value::Traits(source_.columns()[step.from].type)
-                                  .show({slot->tts_values[step.from], slot->tts_isnull[step.from]});
+    const pg::Type& offered = source_.columns()[step.from].type;
+    const std::string shown = value::Traits(offered).show({slot->tts_values[step.from], slot->tts_isnull[step.from]});
     const bool is_key = shape_.rules[step.field].behaviour == timeline::Behaviour::Key;
-    pg::refuse(
-        sqlstate,
-        "value \"" + shown + "\" does not fit column " + pg::quoted(column.name) + " of " + definition_.target.label(),
-        (is_key ? "In row " + show_row(slot) : "For key " + shape_.key.show(row_.data())) + ": " + reason + ".",
-        "Correct the value in the source, or give the column a type that holds it and all the old values. It is now " +
-            column.type.name() + ".");
+    const bool is_bad_date = sqlstate == ERRCODE_DATETIME_FIELD_OVERFLOW &&
+                             pg::call([&] { return TypeCategory(offered.oid) == TYPCATEGORY_STRING; });
+    const std::string cure =
+        is_bad_date ? "Dates are read with date_order => " + pg::literal(options_.date_order) +
+                          ". If the whole source has another order, set that with scd2.define."
+                    : "Or give the column, now " + column.type.name() +
+                          ", a type that holds it and all the old values. Then check with dry_run => true that "
+                          "these still equal the source's.";
+    pg::refuse(sqlstate,
+               "value \"" + shown + "\" does not fit column " + pg::quoted(column.name) + " of " +
+                   definition_.target.label(),
+               (is_key ? "In row " + show_row(slot) : "For key " + shape_.key.show(row_.data())) + ": " + reason + ".",
+               "Correct the value in the source. " + cure);
 }
 
 } // namespace scd2::diff
