@@ -12,7 +12,7 @@ constexpr size_t most_digits = 18;
 // Takes a text apart from its start.
 class Spelling {
 public:
-    explicit Spelling(std::string_view text) : next_(text.data()), end_(text.data() + text.size()) {}
+    explicit Spelling(std::string_view whole) : next_(whole.data()), end_(whole.data() + whole.size()) {}
 
     bool ended() const { return next_ == end_; }
 
