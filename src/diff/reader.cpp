@@ -362,8 +362,7 @@ void Reader::refuse_value(const Step& step, TupleTableSlot* slot, int sqlstate, 
     const pg::Type& offered = source_.columns()[step.from].type;
     const std::string shown = value::Traits(offered).show({slot->tts_values[step.from], slot->tts_isnull[step.from]});
     const bool is_key = shape_.rules[step.field].behaviour == timeline::Behaviour::Key;
-    const bool is_bad_date = sqlstate == ERRCODE_DATETIME_FIELD_OVERFLOW &&
-                             pg::call([&] { return TypeCategory(offered.oid) == TYPCATEGORY_STRING; });
+    const bool is_bad_date = sqlstate == ERRCODE_DATETIME_FIELD_OVERFLOW && offered.is_string();
     const std::string cure =
         is_bad_date ? "Dates are read with date_order => " + pg::literal(options_.date_order) +
                           ". If the whole source has another order, set that with scd2.define."
