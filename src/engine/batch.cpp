@@ -9,16 +9,6 @@ namespace scd2::engine {
 
 using timeline::forever;
 
-namespace {
-
-// Few enough to stay in the processor's cache, unless each batch costs a visit to every partition, or a round trip to
-// other servers.
-constexpr size_t most_keys = 1024;
-constexpr size_t most_partitioned_keys = 8192;
-constexpr size_t most_remote_keys = 32768;
-
-} // namespace
-
 Batch::Batch(const definition::Definition& definition, const definition::Shape& shape, const timeline::Policy& policy,
              Inputs& inputs, bool has_versions)
     : definition_(definition), shape_(shape), policy_(policy), source_(inputs), input_shape_(inputs.shape()),
@@ -48,13 +38,21 @@ bool Batch::next()
     return true;
 }
 
+// Few enough to stay in the processor's cache, unless each batch costs a round trip to other servers, a visit to every
+// partition, or a statement.
+size_t Batch::most_keys() const
+{
+    if (is_remote())
+        return 32768;
+    if (definition_.target.has_children)
+        return 8192;
+    return (lookup_ && lookup_->needs_statements()) || (policy_.needs_marks() && has_marks()) ? 1024 : 128;
+}
+
 void Batch::read_inputs()
 {
-    const bool remote = lookup_ && !definition_.target.is_local();
-    const size_t key_limit = remote                            ? most_remote_keys
-                             : definition_.target.has_children ? most_partitioned_keys
-                                                               : most_keys;
-    const size_t memory_limit = size_t{1024} * std::max(remote ? 16384 : 1024, pg::work_mem_share(16));
+    const size_t key_limit = most_keys();
+    const size_t memory_limit = size_t{1024} * std::max(is_remote() ? 16384 : 1024, pg::work_mem_share(16));
 
     for (bool started = false; waiting_ != nullptr; waiting_ = source_.next(), started = true) {
         const bool same_key = started && !source_.in_source_order() && !shape_.key.empty() &&
@@ -175,7 +173,7 @@ void Batch::fetch_marks()
 
 void Batch::fetch_marks(const std::vector<Entry*>& wanted, bool from_last)
 {
-    if (!definition_.state.of_scopes().remembers || wanted.empty())
+    if (!has_marks() || wanted.empty())
         return;
     std::vector<store::MarkProbe> probes;
     for (Entry* entry : wanted) {

@@ -43,6 +43,9 @@ public:
     timeline::Policy::Verdict describe(const Entry& entry, timeline::Key& key);
 
 private:
+    bool is_remote() const { return lookup_ && !definition_.target.is_local(); }
+    bool has_marks() const { return definition_.state.of_scopes().remembers; }
+    size_t most_keys() const;
     void read_inputs();
     void end_entry();
     void fetch_versions();

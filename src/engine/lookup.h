@@ -15,6 +15,7 @@ public:
     void fetch(const std::vector<const Cell*>& probes, Extent extent, const VisitVersion& visit);
 
     bool fetches_all_anyway() const { return !indexed_; }
+    bool needs_statements() const { return !search_; }
 
 private:
     std::string sql(const std::vector<bool>& nulls, Extent extent) const;
