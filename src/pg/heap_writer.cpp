@@ -37,6 +37,18 @@ bool is_plain_index(Oid oid)
     return plain;
 }
 
+// Those of the values that the index is given, which it may store as others.
+void add_column_types(const IndexInfo& index, TupleDesc table, Types& types)
+{
+    int expression = 0;
+    const auto next_expression = [&] { return static_cast<Node*>(list_nth(index.ii_Expressions, expression++)); };
+    for (int i = 0; i < index.ii_NumIndexAttrs; i++) {
+        const AttrNumber number = index.ii_IndexAttrNumbers[i];
+        types.push_back(number != 0 ? Type::of(*TupleDescAttr(table, number - 1))
+                                    : Type::of(call([&] { return exprType(next_expression()); })));
+    }
+}
+
 } // namespace
 
 bool runs_other_code(Node* expression)
@@ -83,13 +95,15 @@ HeapWriter::HeapWriter(Relation table, EState* state, bool may_be_published)
         TupleDesc description = CreateTupleDescCopyConstr(table->rd_att);
         old_ = MakeSingleTupleTableSlot(description, &TTSOpsBufferHeapTuple);
         new_ = MakeSingleTupleTableSlot(description, &TTSOpsVirtual);
+        updated_ = MakeSingleTupleTableSlot(description, &TTSOpsHeapTuple);
     });
     for (int i = 0; i < result_->ri_NumIndices; i++) {
         Relation index = result_->ri_IndexRelationDescs[i];
         // CREATE INDEX CONCURRENTLY can have begun one since can_write(), and waits for this transaction to build it.
         if (IndexInfo* info = result_->ri_IndexRelationInfo[i]; info->ii_ReadyForInserts) {
             result_->ri_IndexRelationInfo[indexes_.size()] = info;
-            indexes_.push_back(index->rd_id);
+            indexes_.push_back({index->rd_id, index_columns_.size()});
+            add_column_types(*info, table->rd_att, index_columns_);
         }
         call([&] { index_close(index, NoLock); });
     }
@@ -101,7 +115,7 @@ void HeapWriter::open()
     call([&] {
         result_->ri_RelationDesc = table_open(oid_, NoLock);
         for (size_t i = 0; i < indexes_.size(); i++)
-            result_->ri_IndexRelationDescs[i] = index_open(indexes_[i], RowExclusiveLock);
+            result_->ri_IndexRelationDescs[i] = index_open(indexes_[i].oid, RowExclusiveLock);
     });
 }
 
@@ -118,19 +132,39 @@ void HeapWriter::close()
 }
 
 // This and the other private members raise.
-TupleTableSlot* HeapWriter::keep_row(CmdType command, MemoryContext memory) const
+TupleTableSlot* HeapWriter::form_row(CmdType command, TupleTableSlot* slot) const
 {
     ExecStoreVirtualTuple(new_);
     if (may_be_published_)
         CheckCmdReplicaIdentity(table(), command);
     if (table()->rd_att->constr != nullptr)
         ExecConstraints(result_, new_, state_);
-    MemoryContext outer = MemoryContextSwitchTo(memory);
-    TupleDesc description = new_->tts_tupleDescriptor;
-    TupleTableSlot* kept = ExecStoreHeapTuple(heap_form_tuple(description, new_->tts_values, new_->tts_isnull),
-                                              MakeSingleTupleTableSlot(description, &TTSOpsHeapTuple), true);
+    MemoryContext outer = MemoryContextSwitchTo(slot->tts_mcxt);
+    HeapTuple tuple = heap_form_tuple(new_->tts_tupleDescriptor, new_->tts_values, new_->tts_isnull);
     MemoryContextSwitchTo(outer);
-    return kept;
+    return ExecStoreHeapTuple(tuple, slot, true);
+}
+
+HeapWriter::Entries HeapWriter::entries_of(TupleTableSlot* row, Indexes wanted, Indexes inherited,
+                                           MemoryContext memory) const
+{
+    MemoryContext outer = MemoryContextSwitchTo(memory);
+    const size_t width = index_columns_.size();
+    auto* values = static_cast<Datum*>(palloc(width * (sizeof(Datum) + sizeof(bool))));
+    auto* nulls = reinterpret_cast<bool*>(values + width);
+    GetPerTupleExprContext(state_)->ecxt_scantuple = row;
+    for (size_t i = 0; i < indexes_.size(); i++) {
+        if ((wanted & 1U << i) == 0)
+            continue;
+        IndexInfo* info = result_->ri_IndexRelationInfo[i];
+        const size_t start = indexes_[i].start;
+        FormIndexDatum(info, row, state_, values + start, nulls + start);
+        for (size_t at = start; at < start + info->ii_NumIndexAttrs; at++)
+            if (const Type& type = index_columns_[at]; !type.by_value && !nulls[at])
+                values[at] = datumCopy(values[at], false, type.length);
+    }
+    MemoryContextSwitchTo(outer);
+    return {wanted, inherited, row->tts_tid, values, nulls};
 }
 
 void HeapWriter::fetch(ItemPointer place) const
@@ -182,16 +216,16 @@ HeapWriter::Indexes HeapWriter::starting_with(AttrNumber column) const
     return found;
 }
 
-void HeapWriter::add_entries(size_t index, const std::vector<Entries>& rows, bool inherited) const
+void HeapWriter::add_entries(size_t index, std::vector<Entries>& rows, bool inherited) const
 {
-    for (const Entries& entries : rows)
+    for (Entries& entries : rows)
         if ((entries.wanted & (inherited ? entries.inherited : ~entries.inherited) & 1U << index) != 0)
-            add_entry(index, entries.row, !inherited);
+            add_entry(index, entries);
 }
 
 // A B-tree remembers its last leaf, which spares rising keys such as version_id the way down. An old key would make it
 // forget. It checks that memory at each use.
-void HeapWriter::add_entries_of_old_keys(size_t index) const
+void HeapWriter::add_entries_of_old_keys(size_t index)
 {
     Relation tree = result_->ri_IndexRelationDescs[index];
     const BlockNumber last_leaf = RelationGetTargetBlock(tree);
@@ -200,16 +234,14 @@ void HeapWriter::add_entries_of_old_keys(size_t index) const
     RelationSetTargetBlock(tree, last_leaf);
 }
 
-void HeapWriter::add_entry(size_t index, TupleTableSlot* row, bool may_be_duplicate) const
+void HeapWriter::add_entry(size_t index, Entries& entries) const
 {
     IndexInfo* info = result_->ri_IndexRelationInfo[index];
-    std::array<Datum, INDEX_MAX_KEYS> values; // NOLINT(*-member-init): this runs for every entry
-    std::array<bool, INDEX_MAX_KEYS> nulls;   // NOLINT(*-member-init)
-    GetPerTupleExprContext(state_)->ecxt_scantuple = row;
-    FormIndexDatum(info, row, state_, values.data(), nulls.data());
+    const size_t start = indexes_[index].start;
+    const bool may_be_duplicate = info->ii_Unique && (entries.inherited & 1U << index) == 0;
     // The old entries are left to vacuum: a row is closed only once, so a search for them would find few.
-    index_insert(result_->ri_IndexRelationDescs[index], values.data(), nulls.data(), &row->tts_tid, table(),
-                 info->ii_Unique && may_be_duplicate ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO, false, info);
+    index_insert(result_->ri_IndexRelationDescs[index], entries.values + start, entries.nulls + start, &entries.place,
+                 table(), may_be_duplicate ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO, false, info);
     hand_over_wal();
 }
 
@@ -228,10 +260,10 @@ TupleTableSlot* HeapWriter::begin_update(ItemPointer place)
     return new_;
 }
 
-TupleTableSlot* HeapWriter::update(MemoryContext memory)
+bool HeapWriter::update(MemoryContext memory)
 {
-    const Entries entries = call([&] {
-        TupleTableSlot* row = keep_row(CMD_UPDATE, memory);
+    Entries entries{};
+    const bool updated = call([&] {
 #if PG_VERSION_NUM >= 160000
         TU_UpdateIndexes needs_entries = TU_None;
 #else
@@ -239,16 +271,22 @@ TupleTableSlot* HeapWriter::update(MemoryContext memory)
 #endif
         TM_FailureData failure;
         LockTupleMode mode{};
-        if (table_tuple_update(table(), &old_->tts_tid, row, state_->es_output_cid, state_->es_snapshot,
-                               InvalidSnapshot, true, &failure, &mode, &needs_entries) != TM_Ok)
-            return Entries{nullptr, 0, 0};
+        if (table_tuple_update(table(), &old_->tts_tid, form_row(CMD_UPDATE, updated_), state_->es_output_cid,
+                               state_->es_snapshot, InvalidSnapshot, true, &failure, &mode, &needs_entries) != TM_Ok)
+            return false;
 
         const Indexes had = needs_entries ? indexes_of(old_) : 0;
         const Indexes wanted = needs_entries ? indexes_of(new_) : 0;
         vacated_ = had & ~wanted;
-        return Entries{row, wanted, with_old_key(had & wanted)};
+        if (wanted != 0)
+            entries = entries_of(new_, wanted, with_old_key(had & wanted), memory);
+        entries.place = updated_->tts_tid;
+        ExecClearTuple(updated_);
+        return true;
     });
-    return entries.row != nullptr ? of_updated_.emplace_back(entries).row : nullptr;
+    if (entries.wanted != 0)
+        of_updated_.push_back(entries);
+    return updated;
 }
 
 bool HeapWriter::remove(ItemPointer place)
@@ -273,13 +311,15 @@ TupleTableSlot* HeapWriter::begin_insert()
     return new_;
 }
 
-TupleTableSlot* HeapWriter::queue(MemoryContext memory)
+ItemPointer HeapWriter::queue(MemoryContext memory)
 {
+    const Within within(memory);
+    TupleTableSlot* row = nullptr;
     of_queued_.push_back(call([&] {
-        TupleTableSlot* row = keep_row(CMD_INSERT, memory);
-        return Entries{row, indexes_of(new_), with_old_key(std::exchange(vacated_, 0))};
+        row = form_row(CMD_INSERT, MakeSingleTupleTableSlot(new_->tts_tupleDescriptor, &TTSOpsHeapTuple));
+        return entries_of(new_, indexes_of(new_), with_old_key(std::exchange(vacated_, 0)), memory);
     }));
-    return queued_.emplace_back(of_queued_.back().row);
+    return &queued_.emplace_back(row)->tts_tid;
 }
 
 void HeapWriter::flush(AttrNumber later)
@@ -291,6 +331,8 @@ void HeapWriter::flush(AttrNumber later)
         else if (!queued_.empty())
             table_multi_insert(table(), queued_.data(), static_cast<int>(queued_.size()), state_->es_output_cid, 0,
                                nullptr);
+        for (size_t i = 0; i < queued_.size(); i++)
+            of_queued_[i].place = queued_[i]->tts_tid;
         // One index after another, so that the pages of each stay in the processor's cache. An inherited key is in no
         // live entry at the moment, so it goes in before any other row is checked against it.
         const Indexes waiting = starting_with(later);
@@ -316,10 +358,11 @@ void HeapWriter::add_later_entries(ItemPointer place, AttrNumber later)
     vacated_ = 0;
     call([&] {
         fetch(place);
-        const Indexes wanted = indexes_of(old_) & starting_with(later);
+        Entries entries =
+            entries_of(old_, indexes_of(old_) & starting_with(later), 0, GetPerTupleMemoryContext(state_));
         for (size_t i = 0; i < indexes_.size(); i++)
-            if ((wanted & 1U << i) != 0)
-                add_entry(i, old_, true);
+            if ((entries.wanted & 1U << i) != 0)
+                add_entry(i, entries);
     });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/scope.h"
+#include "pg/type.h"
 
 namespace scd2::pg {
 
@@ -26,12 +27,13 @@ public:
     Relation table() const { return result_->ri_RelationDesc; } // null while it is closed
 
     // The caller sets values in the row that each begin function returns, and then calls the function after it. That
-    // returns a copy of the row in `memory`, which must last until flush(). If another transaction has written the old
-    // row since the snapshot, update() returns null and remove() false.
+    // puts what flush() needs in `memory`. If another transaction has written the old row since the snapshot, update()
+    // and remove() return false.
     TupleTableSlot* begin_update(ItemPointer place);
-    [[nodiscard]] TupleTableSlot* update(MemoryContext memory);
+    [[nodiscard]] bool update(MemoryContext memory);
     TupleTableSlot* begin_insert();
-    TupleTableSlot* queue(MemoryContext memory);
+    // Returns where flush() will note the row's place.
+    ItemPointer queue(MemoryContext memory);
 
     [[nodiscard]] bool remove(ItemPointer place);
 
@@ -47,29 +49,40 @@ public:
 private:
     using Indexes = uint32_t; // a bit for each
 
-    struct Entries {
-        TupleTableSlot* row;
-        Indexes wanted;
-        Indexes inherited; // those in which it takes over the key of a row that has just been updated
+    struct Index {
+        Oid oid;
+        size_t start; // of its columns among those of all indexes
     };
 
-    TupleTableSlot* keep_row(CmdType command, MemoryContext memory) const;
+    // Those of one row. Its values are taken while they are at hand, which spares taking the stored row apart again.
+    struct Entries {
+        Indexes wanted;
+        Indexes inherited; // those in which it takes over the key of a row that has just been updated
+        ItemPointerData place;
+        Datum* values; // for the columns of all indexes
+        bool* nulls;
+    };
+
+    TupleTableSlot* form_row(CmdType command, TupleTableSlot* slot) const;
+    Entries entries_of(TupleTableSlot* row, Indexes wanted, Indexes inherited, MemoryContext memory) const;
     Indexes indexes_of(TupleTableSlot* row) const;
     Indexes with_old_key(Indexes among) const;
     Indexes starting_with(AttrNumber column) const;
-    void add_entries(size_t index, const std::vector<Entries>& rows, bool inherited) const;
-    void add_entries_of_old_keys(size_t index) const;
+    void add_entries(size_t index, std::vector<Entries>& rows, bool inherited) const;
+    void add_entries_of_old_keys(size_t index);
     void fetch(ItemPointer place) const;
-    void add_entry(size_t index, TupleTableSlot* row, bool may_be_duplicate) const;
+    void add_entry(size_t index, Entries& entries) const;
 
     Oid oid_;
     EState* state_;
     bool may_be_published_;
     ResultRelInfo* result_ = nullptr;
-    std::vector<Oid> indexes_;
+    std::vector<Index> indexes_;
+    Types index_columns_;
     TupleTableSlot* old_ = nullptr;
     TupleTableSlot* new_ = nullptr;
-    Indexes vacated_ = 0; // those in which old_ has an entry, and its successor has none
+    TupleTableSlot* updated_ = nullptr; // new_, as it is stored
+    Indexes vacated_ = 0;               // those in which old_ has an entry, and its successor has none
     std::vector<Entries> of_updated_;
     std::vector<Entries> of_queued_;
     std::vector<TupleTableSlot*> queued_;

@@ -263,7 +263,7 @@ void OwnTable::update(Oid target, const pg::Parameters& values) const
     std::vector<ItemPointerData> places = places_of(*known, target, all);
     const auto write = [&](pg::HeapWriter& heap) {
         fill(heap.begin_update(places.data()), *known, values);
-        return heap.update(CurrentMemoryContext) != nullptr;
+        return heap.update(CurrentMemoryContext);
     };
     if (places.size() == 1 && fits(*known, values) && write_directly(*known, write))
         return;

@@ -11,7 +11,6 @@ namespace {
 // Few enough to stay in the processor's cache, unless that would leave each partition only a row or two.
 constexpr size_t most_queued_bytes = 131072;
 constexpr size_t most_queued_leaves = 16;
-constexpr size_t bytes_of_slot = 256;
 
 bool is_filled_by_default(const definition::Shape& shape, const pg::Column& column)
 {
@@ -199,6 +198,8 @@ bool DirectWriter::can_update(const std::vector<size_t>& positions) const
 
 void DirectWriter::update(const std::vector<size_t>& positions, const Cell* row)
 {
+    // Not afterwards, which could part a closed version from the successor that inherits its keys.
+    flush_if_full();
     const Leaf& leaf = leaf_of(row);
     TupleTableSlot* after = leaf.heap->begin_update(tid_in(row[1]));
     const Cell* value = row + shape_.locator.width();
@@ -207,11 +208,9 @@ void DirectWriter::update(const std::vector<size_t>& positions, const Cell* row)
         after->tts_values[at] = value->value;
         after->tts_isnull[at] = value++->isnull;
     }
-    const TupleTableSlot* kept = leaf.heap->update(queue_memory_);
-    if (kept == nullptr)
+    if (!leaf.heap->update(queue_memory_))
         pg::call([&] { raise_conflict(leaf.heap->table()); });
     end_row(leaf, TRIGGER_EVENT_UPDATE);
-    count_queued(kept);
 }
 
 bool DirectWriter::insert(const std::vector<size_t>& positions, const Cell* row, std::optional<int64_t> rank)
@@ -238,18 +237,18 @@ bool DirectWriter::insert(const std::vector<size_t>& positions, const Cell* row,
             made->tts_values[at] = values[i];
             made->tts_isnull[at] = nulls[i];
         }
-    TupleTableSlot* queued = leaf.heap->queue(queue_memory_);
+    ItemPointer place = leaf.heap->queue(queue_memory_);
     if (rank && !shape_.key.empty())
-        ranked_.push_back({*index, *rank, queued});
+        ranked_.push_back({*index, *rank, place});
     end_row(leaf, TRIGGER_EVENT_INSERT);
-    count_queued(queued);
+    flush_if_full();
     return true;
 }
 
-void DirectWriter::count_queued(const TupleTableSlot* row)
+void DirectWriter::flush_if_full()
 {
-    queued_bytes_ += reinterpret_cast<const HeapTupleTableSlot*>(row)->tuple->t_len + bytes_of_slot;
-    if (queued_bytes_ >= most_queued_bytes * std::min(leaves_.size(), most_queued_leaves))
+    if (MemoryContextMemAllocated(queue_memory_, false) >=
+        most_queued_bytes * std::min(leaves_.size(), most_queued_leaves))
         flush();
 }
 
@@ -260,7 +259,7 @@ AttrNumber DirectWriter::later_column(const Leaf& leaf) const
 
 void DirectWriter::flush()
 {
-    if (std::exchange(queued_bytes_, 0) == 0)
+    if (queue_memory_->isReset)
         return;
     if (!ranked_.empty() && !unindexed_)
         unindexed_.emplace(pg::Types{pg::Type::of(INT8OID), pg::Type::of(INT8OID), pg::Type::of(TIDOID)},
@@ -273,7 +272,7 @@ void DirectWriter::flush()
     }
     for (const Ranked& ranked : ranked_) {
         const std::array<Cell, 3> row = {cell(Int64GetDatum(ranked.rank)), cell(UInt64GetDatum(ranked.leaf)),
-                                         cell(PointerGetDatum(&ranked.row->tts_tid))};
+                                         cell(PointerGetDatum(ranked.place))};
         unindexed_.value().add(row.data());
     }
     ranked_.clear();

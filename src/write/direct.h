@@ -57,7 +57,7 @@ private:
     struct Ranked {
         size_t leaf;
         int64_t rank;
-        TupleTableSlot* row;
+        ItemPointer place;
     };
 
     DirectWriter(const definition::Definition& definition, const definition::Shape& shape, pg::Partitions partitions,
@@ -66,7 +66,7 @@ private:
     Leaf& open_leaf(size_t index);
     Leaf& leaf_of(const Cell* place);
     AttrNumber later_column(const Leaf& leaf) const;
-    void count_queued(const TupleTableSlot* row);
+    void flush_if_full();
     void flush();
     void end_row(const Leaf& leaf, TriggerEvent event);
     void write_all(PlacedRows& rows, const std::function<void(const Cell*)>& write);
@@ -88,7 +88,6 @@ private:
     std::vector<size_t> open_leaves_;
 
     MemoryContext queue_memory_ = nullptr;
-    size_t queued_bytes_ = 0;
     std::vector<Ranked> ranked_;              // the queued rows that have a rank
     std::optional<pg::SortedRows> unindexed_; // the written ones: a rank, a leaf and a place
 };

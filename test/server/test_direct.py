@@ -152,6 +152,29 @@ def test_a_large_captured_update_leaves_out_what_was_rolled_back(db, timing, ord
     assert_in_place(db, "h")
 
 
+@pytest.mark.parametrize("options", ["capture => 'commit'", "key => 'id'"])
+def test_each_kind_of_index_gets_the_values_of_its_rows(db, options):
+    """They are kept from the making of a row until it is written, while other rows are made."""
+    db.execute(f"""CREATE EXTENSION amcheck;
+                   CREATE TABLE t (id int PRIMARY KEY, n int, word text, label name, long text, list int[]);
+                   ALTER TABLE t ALTER long SET STORAGE EXTERNAL;
+                   INSERT INTO t
+                   SELECT id, 0, nullif('W' || id % 700, 'W1'), 'L' || id, repeat(id || 'x', 600), ARRAY[id]
+                   FROM generate_series(1, 1500) AS id ORDER BY md5(id::text);
+                   SELECT scd2.define('h', 't', {options}); CALL scd2.apply('h');
+                   CREATE INDEX ON h (label, word) INCLUDE (list); CREATE INDEX ON h (long) WHERE id % 2 = 0;
+                   CREATE INDEX ON h ((id + n), word, lower(word), (list || n), (word::name));
+                   CREATE INDEX words ON h USING hash (word)""")
+    db.execute("UPDATE t SET n = 1, word = word || 'b'")
+    db.execute("CALL scd2.apply('h')")
+    assert db.execute("""SELECT bt_index_parent_check(indexrelid, heapallindexed => true) FROM pg_index
+                         WHERE indrelid = 'h'::regclass AND indexrelid <> 'words'::regclass""").rowcount == 6
+    count = "SELECT sum((SELECT count(*) FROM h WHERE word = w)) FROM (SELECT DISTINCT word FROM h) AS sought (w)"
+    db.execute("SET enable_seqscan = off; SET enable_indexonlyscan = off")
+    assert "words" in str(db.execute(f"EXPLAIN {count}").fetchall())
+    assert db.execute(count).fetchone() == (2 * 1497,)
+
+
 @pytest.mark.parametrize("taker, keeper", [("{last} - 1", "{last}"), ("{last}", "{last} - 1")])
 @pytest.mark.parametrize("options, index", [("capture => 'commit'", "(code) WHERE is_current"),
                                             ("mode => 'mirror'", "(code)")])
