@@ -20,7 +20,7 @@ ISOLATION_OPTS = --inputdir=$(root)/test/isolation --load-extension=scd2
 PG_CPPFLAGS = -I$(root)/src
 PG_CXXFLAGS = -std=c++17 -Wextra -fvisibility-inlines-hidden -fno-semantic-interposition -fno-plt -MMD -MP $(EXTRA_CXXFLAGS)
 SHLIB_LINK = -lstdc++ -lcrypto $(EXTRA_LDFLAGS)
-EXTRA_CLEAN = joined unit-tests
+EXTRA_CLEAN = joined tuned.so unit-tests
 
 # PGXS builds JIT bitcode without CXXFLAGS, and nothing here is worth inlining into a query.
 override with_llvm = no
@@ -63,3 +63,4 @@ $(DATA_built): $(sort $(wildcard $(root)/sql/install/*.sql))
 include $(root)/make/command.mk
 include $(root)/make/develop.mk
 include $(root)/make/package.mk
+include $(root)/make/tuned.mk

@@ -17,15 +17,16 @@ is_wanted() {
 
 # Usage: start_suites PG_CONFIG SUITE...    Starts one job for those of the suites that are wanted.
 start_suites() {
-    local suite chosen=() name skip_long=
+    local suite chosen=() name skip_long='' tune=$tuned
     for suite in "${@:2}"; do
         ! is_wanted "$suite" || chosen+=("$suite")
     done
     ((${#chosen[@]})) || return 0
     name="PostgreSQL $(major_of "$1")"
     [[ $name != *1[67] ]] || skip_long=yes
+    [[ $name != *18 || $sanitizers ]] || tune=yes
     start_job "$name" env SCD2_SKIP_LONG_TESTS=$skip_long PG_CONFIG="$1" EXTRA_CXXFLAGS="-Werror ${EXTRA_CXXFLAGS-}" \
-        "$repo/scripts/test" ${sanitizers:+--sanitize} "${chosen[@]}"
+        "$repo/scripts/test" ${sanitizers:+--sanitize} ${tune:+--tuned} "${chosen[@]}"
     say "Started on $name: ${chosen[*]}"
 }
 

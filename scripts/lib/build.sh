@@ -8,6 +8,8 @@ source "$repo/scripts/lib/workspace.sh"
 build_dir=
 source_dir=
 sanitizers=
+tuned=
+keeps_builds=true
 
 # Makes $build_dir. It is build/<server version> where that can be written, so that the next run builds less.
 prepare_build() {
@@ -17,7 +19,7 @@ prepare_build() {
     export PG_CONFIG
 
     local name
-    name=$("$PG_CONFIG" --version | cut -d' ' -f2)${sanitizers:+-sanitized}
+    name=$("$PG_CONFIG" --version | cut -d' ' -f2)${sanitizers:+-sanitized}${tuned:+-tuned}
     source_dir=$repo
     build_dir=$repo/build/$name
     if [[ $repo == *[^A-Za-z0-9/._+-]* ]]; then
@@ -25,7 +27,7 @@ prepare_build() {
         source_dir=$workspace/source
         ln -sfn "$repo" "$source_dir"
         build_dir=$workspace/build/$name
-    elif ! mkdir -p "$build_dir" 2>/dev/null || [[ ! -w $build_dir || ! -O $build_dir ]]; then
+    elif ! $keeps_builds || ! mkdir -p "$build_dir" 2>/dev/null || [[ ! -w $build_dir || ! -O $build_dir ]]; then
         build_dir=$workspace/build/$name
     fi
     mkdir -p "$build_dir"
@@ -76,6 +78,11 @@ use_sanitizers() {
     export EXTRA_CXXFLAGS="-O1 $sanitizers -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS" EXTRA_LDFLAGS=$sanitizers
 }
 
+# Call before prepare_build. The library is then that of make tuned.
+use_tuning() {
+    tuned=tuned
+}
+
 # Usage: quietly WHAT COMMAND...    Shows the command's output only if it fails, and then exits.
 quietly() {
     "${@:2}" &>"$workspace/step.log" || die "$1 failed:" "$(tail -n 60 "$workspace/step.log")"
@@ -85,6 +92,6 @@ quietly() {
 build_extension() {
     prepare_build
     say "Building scd2 for $("$PG_CONFIG" --version | cut -d' ' -f1,2), which takes a few minutes the first time ..."
-    quietly "the build" run_make all
-    quietly "make install" run_make install DESTDIR="$1"
+    quietly "the build" run_make "${tuned:-all}"
+    quietly "make install" run_make ${tuned:+--assume-old=scd2.so} install DESTDIR="$1"
 }

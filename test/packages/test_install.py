@@ -82,6 +82,34 @@ def test_from_the_archive(sandbox, archive, root, release):
     check_make_install(sandbox, sandbox.unzip(archive), root, release)
 
 
+def test_make_install_takes_the_tuned_library(sandbox, root, release):
+    """Even beside an outdated object, from which it could link another."""
+    clone = sandbox.clone()
+    sandbox.run("mkdir", "joined", cwd=clone)
+    sandbox.run("touch", "--date=2000-01-01", "joined/api.o", cwd=clone)
+    sandbox.run("make", "tuned", cwd=clone)
+    sandbox.run("make", "install", f"DESTDIR={root}", cwd=clone)
+    library = under(root, "pkglibdir") / "scd2.so"
+    assert library.read_bytes() == (clone / "tuned.so").read_bytes()
+    assert "gcov" not in sandbox.run("nm", library)
+    check_readme_example(root, release)
+
+    assert "Building" not in sandbox.run("make", "tuned", cwd=clone)
+    sandbox.run("make", "clean", cwd=clone)
+    assert sandbox.run("git", "status", "--porcelain", "--ignored", cwd=clone) == ""
+
+
+@pytest.mark.parametrize("arguments, hidden, message", [
+    (["CXX=false"], "none", "tuning needs GCC 10 or later"),
+    ([], "setpriv", "tuning needs Linux"),
+])
+def test_make_tuned_says_what_it_lacks(sandbox, arguments, hidden, message):
+    clone = sandbox.clone()
+    said = sandbox.refusal("make", "tuned", *arguments, cwd=clone, env={"PATH": sandbox.path_without(hidden)})
+    assert message in said and "make builds scd2 without tuning" in said
+    assert list(clone.glob("*.so")) == []
+
+
 def test_from_the_archive_through_pgxnclient(sandbox, archive, root, release):
     # With DESTDIR there is no need for sudo, and env stands in for it.
     options = ["--pg_config", sandbox.env["PG_CONFIG"], "--sudo", "env", "--", archive]

@@ -53,6 +53,7 @@ def test_each_version_is_tested_and_every_failure_is_counted(checkout, env):
         "6 passed, 2 failed"], result.stdout + result.stderr
     assert result.returncode == 1 and "a warning" in result.stdout
     assert list(checkout.tmp.iterdir()) == []
+    assert [build.name for build in checkout.path.glob("build/*-tuned")] == ["18.0-tuned"]
 
 
 def test_only_the_missing_versions_are_installed_and_once(checkout, env):

@@ -11,5 +11,7 @@ PG_CPPFLAGS = -idirafter $(srcdir)/make/include
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+tuned: all
+
 unit:
 	cat $(srcdir)/unit.out
