@@ -25,7 +25,10 @@ start_suites() {
     name="PostgreSQL $(major_of "$1")"
     [[ $name != *1[67] ]] || skip_long=yes
     [[ $name != *18 || $sanitizers ]] || tune=yes
-    start_job "$name" env SCD2_SKIP_LONG_TESTS=$skip_long PG_CONFIG="$1" EXTRA_CXXFLAGS="-Werror ${EXTRA_CXXFLAGS-}" \
+    # Debug information takes much of a build's time. The sanitizers need it for their reports.
+    local flags=-Werror
+    [[ $sanitizers ]] || flags+=" -g0"
+    start_job "$name" env SCD2_SKIP_LONG_TESTS=$skip_long PG_CONFIG="$1" EXTRA_CXXFLAGS="$flags ${EXTRA_CXXFLAGS-}" \
         "$repo/scripts/test" ${sanitizers:+--sanitize} ${tune:+--tuned} "${chosen[@]}"
     say "Started on $name: ${chosen[*]}"
 }

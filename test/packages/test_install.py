@@ -82,21 +82,23 @@ def test_from_the_archive(sandbox, archive, root, release):
     check_make_install(sandbox, sandbox.unzip(archive), root, release)
 
 
-def test_make_install_takes_the_tuned_library(sandbox, root, release):
-    """Even beside an outdated object, from which it could link another."""
+@pytest.mark.parametrize("calls", [[["tuned"], ["install"]], [["tuned", "install"]]])
+def test_make_install_takes_the_tuned_library(sandbox, root, calls):
+    """Even beside an outdated object. The tuning is mocked: scripts/test --tuned runs the real one."""
     clone = sandbox.clone()
+    (clone / "scripts/tune").write_text('#!/bin/sh\necho tuned >>"$1"\n')
     sandbox.run("mkdir", "joined", cwd=clone)
     sandbox.run("touch", "--date=2000-01-01", "joined/api.o", cwd=clone)
-    sandbox.run("make", "tuned", cwd=clone)
-    sandbox.run("make", "install", f"DESTDIR={root}", cwd=clone)
-    library = under(root, "pkglibdir") / "scd2.so"
-    assert library.read_bytes() == (clone / "tuned.so").read_bytes()
-    assert "gcov" not in sandbox.run("nm", library)
-    check_readme_example(root, release)
+    for goals in calls:
+        sandbox.run("make", *goals, f"DESTDIR={root}", cwd=clone)
+    assert (under(root, "pkglibdir") / "scd2.so").read_bytes() == b"tuned\n"
 
-    assert "Building" not in sandbox.run("make", "tuned", cwd=clone)
+    for changed, tunings in ("README.md", 1), ("src/pg/error.h", 2):
+        sandbox.run("touch", changed, cwd=clone)
+        sandbox.run("make", "tuned", cwd=clone)
+        assert (clone / "scd2.so").read_bytes() == b"tuned\n" * tunings
     sandbox.run("make", "clean", cwd=clone)
-    assert sandbox.run("git", "status", "--porcelain", "--ignored", cwd=clone) == ""
+    assert list(clone.glob("*.so")) == []
 
 
 @pytest.mark.parametrize("arguments, hidden, message", [
