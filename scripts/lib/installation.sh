@@ -84,6 +84,7 @@ bindir_of_other_installation() {
     set -e
     PG_CONFIG=$1
     build_dir=
+    tuned=
     make_private_installation
     echo "$SCD2_BINDIR"
 }
